@@ -1,0 +1,1 @@
+"""Hourhand: a self-hosted scheduler for AI agents."""

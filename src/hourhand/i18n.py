@@ -1,0 +1,58 @@
+"""Wording in the reader's language. The language belongs to the request or run in progress."""
+
+import gettext
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+Language = Literal["en", "ja", "zh-CN", "zh-TW"]
+LOCALES: dict[Language, str] = {"en": "en", "ja": "ja", "zh-CN": "zh_Hans", "zh-TW": "zh_Hant"}
+CATALOGUES = Path(__file__).with_name("locales")
+
+_language: ContextVar[Language] = ContextVar("language", default="en")
+
+
+def language() -> Language:
+    return _language.get()
+
+
+def locale() -> str:
+    """The current language as Babel names it."""
+    return LOCALES[language()]
+
+
+@contextmanager
+def speaking(chosen: Language | None) -> Iterator[None]:
+    token = _language.set(chosen or "en")
+    try:
+        yield
+    finally:
+        _language.reset(token)
+
+
+def _(message: str, /, **values: object) -> str:
+    """Translate a literal English message, then fill in its `{named}` values."""
+    return _translations(locale()).gettext(message).format(**values)
+
+
+def ngettext(singular: str, plural: str, count: int, /, **values: object) -> str:
+    """Like `_`, with `{count}` choosing the form."""
+    return _translations(locale()).ngettext(singular, plural, count).format(count=count, **values)
+
+
+@cache
+def _translations(name: str) -> gettext.NullTranslations:
+    if name == "en":
+        return gettext.NullTranslations()
+    # Compiled in memory, so that a checkout needs no build step.
+    from babel.messages import mofile, pofile
+
+    compiled = io.BytesIO()
+    with (CATALOGUES / f"{name}.po").open("rb") as source:
+        mofile.write_mo(compiled, pofile.read_po(source, locale=name))
+    compiled.seek(0)
+    return gettext.GNUTranslations(compiled)

@@ -1,0 +1,1 @@
+"""Reading other schedulers' files."""

@@ -1,0 +1,1 @@
+"""What someone asks for. Validation, ownership, quotas and audit happen here, once."""
