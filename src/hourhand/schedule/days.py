@@ -95,7 +95,7 @@ class DaysOfMonth:
     def shortest_gap(self) -> int:
         # Weekdays fall on the same dates again after 28 years; dates alone vary only by leap year.
         years = 28 if self._weekdays else 2
-        start = to_day(date(2001, 1, 1))
+        start = to_day(date(2003, 1, 1))
         shortest = _NEVER
         for earlier, later in pairwise(self._days_from(start)):
             shortest = min(shortest, later - earlier)
@@ -123,6 +123,11 @@ class DaysOfMonth:
                 each &= 0b1111111 << week_start
             weekdays |= each
         return dates | weekdays if self._either else dates & weekdays
+
+
+def dates_of(days: Iterable[int | str]) -> tuple[int, ...]:
+    """A monthly schedule's days, with LAST for `last`."""
+    return tuple(day if isinstance(day, int) else LAST for day in days)
 
 
 @lru_cache(maxsize=2048)
