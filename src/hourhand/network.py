@@ -45,6 +45,9 @@ _PRIVATE_V6 = tuple(ip_network(block) for block in ("2001::/23", "2001:db8::/32"
 _NAT64 = ip_network("64:ff9b::/96")
 _SECONDS_BEFORE_NEXT_ADDRESS = 3.0
 
+# Callers limit their own work. A shared cap would let one stalled host block every other.
+LIMITS = httpx2.Limits(max_connections=None, max_keepalive_connections=100, keepalive_expiry=4)
+
 
 class PrivateAddress(Forbidden):
     """Model SDKs may wrap this in a connection error of their own, as its `__cause__`."""
@@ -107,7 +110,7 @@ def http_client(*, allow_private: bool, **options: Any) -> httpx2.AsyncClient:
     A guarded client ignores the proxy variables: a proxy would connect where we cannot check.
     """
     if allow_private:
-        return httpx2.AsyncClient(verify=tls_context(), **options)
+        return httpx2.AsyncClient(verify=tls_context(), limits=LIMITS, **options)
     return httpx2.AsyncClient(transport=PublicTransport(), trust_env=False, **options)
 
 
@@ -124,8 +127,9 @@ class PublicTransport(httpx2.AsyncHTTPTransport):
         # httpx2 has no argument for the network backend, so its pool is built here.
         self._pool = httpcore2.AsyncConnectionPool(
             ssl_context=tls_context(),
-            max_connections=100,
-            keepalive_expiry=5,
+            max_connections=LIMITS.max_connections,
+            max_keepalive_connections=LIMITS.max_keepalive_connections,
+            keepalive_expiry=LIMITS.keepalive_expiry,
             network_backend=_PublicBackend(),
         )
 
