@@ -13,12 +13,16 @@ from hourhand.schedule.text import plain
 _AM = {hour: hour % 12 for hour in range(13)}
 _PM = {hour: hour % 12 + 12 for hour in range(1, 24)}
 _PERIODS = {
-    **dict.fromkeys(("a", "午前", "凌晨"), _AM),
-    **dict.fromkeys(("上午", "早上", "早晨", "朝"), {hour: hour for hour in range(12)}),
-    **dict.fromkeys(("p", "下午", "傍晚", "夕方"), _PM),
-    **dict.fromkeys(("晚上", "夜"), {h: _PM[h] for h in _PM if _PM[h] >= 17} | {12: 24}),
-    "午後": _PM | {0: 12},
-    "中午": {11: 11, 12: 12, 1: 13},
+    word: hours
+    for words, hours in {
+        "a 午前 凌晨": _AM,
+        "上午 早上 早晨 朝": {hour: hour for hour in range(12)},
+        "中午": {11: 11, 12: 12, 1: 13},
+        "p 下午 傍晚 夕方": _PM,
+        "午後": _PM | {0: 12},
+        "晚上 夜": {hour: _PM[hour] for hour in _PM if _PM[hour] >= 17} | {12: 24},
+    }.items()
+    for word in words.split()
 }
 _WORDS = {"noon": 12 * HOUR, "midday": 12 * HOUR, "正午": 12 * HOUR, "midnight": 0}
 TIME_OF_DAY = re.compile(

@@ -18,6 +18,9 @@ from hourhand.schedule.names import WEEKDAYS
 from hourhand.schedule.spec import Every, Schedule
 from hourhand.schedule.wallclock import Stretch, stretch_at
 
+LONGEST_WAIT = 41 * 366 * DAY
+"""Searches give up after this: 29 February takes up to 40 years to return to a weekday."""
+
 
 class Offsets(Protocol):
     """Microseconds in rising order."""
@@ -108,12 +111,15 @@ class WallTimes(NamedTuple):
     def batches(self, zone: tzinfo, start: int, stop: int) -> Iterator[Batch]:
         days, times, fixed, anchor = self
         size = len(times)
+        # A time that follows real time can fall in the skipped hour year after year.
+        patience = stop - start if fixed else LONGEST_WAIT
         if anchor is not None and start <= anchor < stop:
             # The anchor is an occurrence even on the second pass of a repeated hour.
             yield 0, (anchor,), 0, 1
         if anchor is not None:
             start = max(start, anchor + 1)
-        while start < stop:
+        give_up = start + patience
+        while start < stop and start < give_up:
             stretch = stretch_at(zone, start)
             begins, ends, day, midnight, skipped, repeated = stretch
             if skipped and fixed and start == begins and self._swallowed(stretch):
@@ -129,6 +135,7 @@ class WallTimes(NamedTuple):
                 j = bisect_left(times, until, i, size) if until < DAY else size
                 if i < j:
                     yield midnight, times, i, j
+                    give_up = ends + patience
             start = ends
 
     def shortest_gap(self) -> int:

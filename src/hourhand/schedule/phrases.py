@@ -131,7 +131,7 @@ def _days(days: CronDays) -> str:
         )
     if dates and weekdays:
         return _(
-            "the {dates} of {months}, if it is {weekdays}",
+            "the {dates} of {months}, only where that falls on {weekdays}",
             dates=dates,
             weekdays=weekdays,
             months=months,

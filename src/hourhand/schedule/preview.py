@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from hourhand.i18n import _
 from hourhand.schedule.cron import parse_cron
 from hourhand.schedule.describe import describe
-from hourhand.schedule.instants import DAY, LATEST, to_datetime, to_instant
+from hourhand.schedule.instants import DAY, HOUR, LATEST, to_datetime, to_instant
 from hourhand.schedule.patterns import WallTimes, pattern_of
 from hourhand.schedule.resolve import resolve
 from hourhand.schedule.spec import Bounds, Schedule
@@ -86,8 +86,7 @@ def _clock_notes(
     stop = min(stop, start + _YEAR)
     while change := next_change(zone, start, stop):
         start = change + 1
-        note = _upset(pattern, zone, change) if isinstance(pattern, WallTimes) else None
-        if note:
+        if isinstance(pattern, WallTimes) and (note := _upset(pattern, zone, change)):
             yield note
         elif change <= shown and schedule.kind != "at" and not plain_noted:
             plain_noted = True
@@ -95,6 +94,8 @@ def _clock_notes(
 
 
 def _upset(pattern: WallTimes, zone: tzinfo, change: int) -> str | None:
+    if not pattern.fixed and _hourly(pattern):
+        return None
     before, after = offset_at(zone, change - 1), offset_at(zone, change)
     # On a UTC clock, instants are wall times: these are the ones skipped or repeated.
     walls = change + min(before, after), change + max(before, after)
@@ -114,7 +115,15 @@ def _upset(pattern: WallTimes, zone: tzinfo, change: int) -> str | None:
             "On {date}, daylight saving repeats a scheduled time. It runs only the first time.",
             date=date,
         )
-    return _("On {date}, daylight saving repeats some times, and they run twice.", date=date)
+    return _(
+        "On {date}, daylight saving repeats some times, and they run on both passes.", date=date
+    )
+
+
+def _hourly(pattern: WallTimes) -> bool:
+    """Whether it fires in every hour, and so keeps its pace when the clocks change."""
+    times = pattern.times
+    return len({times[k] // HOUR for k in range(0, len(times), len(times) // 24 or 1)}) == 24
 
 
 def _plain_change(keeps_wall_time: bool, date: str) -> str:

@@ -17,4 +17,7 @@ def plain(text: str) -> str:
         raise Invalid(_("This is longer than {limit} characters.", limit=LONGEST_TEXT))
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_LOOKALIKES)
-    return " ".join(text.lower().split())
+    text = " ".join(text.lower().split())
+    if not text.isprintable():
+        raise Invalid(_("This holds an invisible or broken character. Type it again."))
+    return text

@@ -18,14 +18,12 @@ from hourhand.schedule.instants import (
     to_instant,
 )
 from hourhand.schedule.opening import Opening, opening_of
-from hourhand.schedule.patterns import Batch, pattern_of, resolved
+from hourhand.schedule.patterns import LONGEST_WAIT, Batch, pattern_of, resolved
 from hourhand.schedule.spec import Bounds, Schedule
 from hourhand.schedule.wallclock import format_local, offset_at
 
-# A search gives up when the bounds have shut out the schedule this many times running, or for
-# this long: 29 February takes up to 40 years to return to a weekday.
+# A search gives up when the bounds have shut out the schedule this many times running.
 _MOST_MISSES = 3000
-_LONGEST_WAIT = 41 * 366 * DAY
 
 _GAP_SAMPLE = 400
 _YEAR = 365 * DAY
@@ -160,7 +158,7 @@ class Timetable:
             origin, offsets, i, _j = batch
             first = origin + offsets[i]
             if misses == 0:
-                give_up = first + _LONGEST_WAIT
+                give_up = first + LONGEST_WAIT
             elif misses > _MOST_MISSES or first > give_up:
                 return
             is_open, start = opening.state_at(zone, first)

@@ -109,6 +109,9 @@ def _readings(text: str, present: int, zone: tzinfo, edge: Edge | None) -> list[
         return _day_edges(text, present, zone, edge)
     time = time_of_day(clock)
     before, after = text[: clock.start()], text[clock.end() :].strip(" ,")
+    if text.startswith("-", clock.end()) and not (clock["second"] or before.endswith("t")):
+        # 10:00-11:00 is far more often a range than a time eleven hours behind UTC.
+        raise Invalid(_("Give one time, not a range. Write an offset like 10:00 UTC-5."))
     abbreviation = None
     if stated := _ZONE.fullmatch(after):
         zone, after = _stated_zone(stated), ""

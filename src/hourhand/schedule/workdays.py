@@ -10,7 +10,7 @@ from hourhand.i18n import _
 from hourhand.schedule.instants import to_date
 
 
-class Year(NamedTuple):
+class _Year(NamedTuple):
     days_off: dict[int, str]
     """By ordinal date: the holiday's name, or nothing for a weekend."""
     complete: bool
@@ -41,7 +41,7 @@ def has_holiday_data(country: str, year: int) -> bool:
 
 
 @lru_cache(maxsize=512)
-def _year(country: str, year: int) -> Year:
+def _year(country: str, year: int) -> _Year:
     import holidays
 
     load_country(country)
@@ -57,4 +57,4 @@ def _year(country: str, year: int) -> Year:
     ordinals = range(date(year, 1, 1).toordinal(), date(year, 12, 31).toordinal() + 1)
     days = map(date.fromordinal, ordinals)
     days_off = {d.toordinal(): calendar.get(d, "") for d in days if not calendar.is_working_day(d)}
-    return Year(days_off, complete)
+    return _Year(days_off, complete)
