@@ -10,6 +10,7 @@ import stat
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 
@@ -87,11 +88,16 @@ class Confined:
             real = _real(self.home / rest if self.home and first == "~" else self.start / path)
         except (ValueError, OSError, RecursionError) as error:
             raise Invalid("The path cannot be followed.", field="path") from error
-        for root in map(_real, self.roots):
+        for root in self._real_roots:
             hidden = self._hidden_under(root)
             if real.is_relative_to(root) and not any(_within(real, each) for each in hidden):
                 return root, real.relative_to(root).parts
         raise Forbidden(f"{path} is outside the folders that you may use.")
+
+    @cached_property
+    def _real_roots(self) -> list[Path]:
+        """Resolved once, so that a root later swapped for a link is not followed."""
+        return [_real(root) for root in self.roots]
 
     def _hidden_under(self, root: Path) -> list[Path]:
         return [each for each in map(_real, self.hidden) if _within(each, root)]

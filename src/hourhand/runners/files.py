@@ -140,7 +140,7 @@ def _edit(space: Confined, given: Edit) -> str:
         if len(data) > MAX_FILE_BYTES:
             raise TooLarge(f"Only files of up to {MAX_FILE_BYTES} bytes can be edited.")
         old, new = given.old.encode(), given.new.encode()
-        if b"\r\n" in data and (b"\n" not in old or old not in data):
+        if b"\r\n" in data and (data.count(b"\r\n") == data.count(b"\n") or old not in data):
             old, new = (part.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n") for part in (old, new))
         if (found := data.count(old)) != 1:
             raise Conflict(f"`old` occurs {found} times in {given.path}; it must occur once.")

@@ -1,5 +1,6 @@
 """Skills in the Agent Skills format. A model sees each description and loads the rest on demand."""
 
+import asyncio
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -38,7 +39,12 @@ class Load(files.Strict):
 
 def read_skill(folder: Path) -> Skill:
     """Raises `Invalid`, saying what is wrong. Blocks: use a thread."""
-    parts = _FRONT_MATTER.match(_skill_text(folder))
+    return _read(Confined(folder, (folder,)))
+
+
+def _read(space: Confined) -> Skill:
+    folder = space.start
+    parts = _FRONT_MATTER.match(_skill_text(space))
     if parts is None or len(parts[1]) > MAX_FRONT_MATTER:
         raise _invalid(
             _(
@@ -58,10 +64,11 @@ def skill_tool(folders: Sequence[Path]) -> Tool[Any]:
     """Blocks: use a thread."""
     skills: dict[str, tuple[Skill, Confined]] = {}
     for folder in dict.fromkeys(folders):
-        skill = read_skill(folder)
+        space = Confined(folder, (folder,))
+        skill = _read(space)
         if skill.name in skills:
             raise _invalid(_("Two skills are named {name}. Rename one.", name=skill.name))
-        skills[skill.name] = skill, Confined(folder, (folder,))
+        skills[skill.name] = skill, space
 
     async def load(given: Load) -> str:
         if given.name not in skills:
@@ -69,8 +76,8 @@ def skill_tool(folders: Sequence[Path]) -> Tool[Any]:
         skill, space = skills[given.name]
         if given.file:
             page = files.Read(path=given.file, offset=given.offset)
-            return await files.threaded(files.read, space)(page)
-        return await files.threaded(lambda space, _given: _with_files(skill, space), space)(given)
+            return await asyncio.to_thread(files.read, space, page)
+        return await asyncio.to_thread(_with_files, skill, space)
 
     listed = "\n".join(f"- {name}: {skill.description}" for name, (skill, _s) in skills.items())
     description = f"Load a skill's instructions before doing work that it covers.\n{listed}"
@@ -89,8 +96,8 @@ def _with_files(skill: Skill, space: Confined) -> str:
     return f"{skill.body}\n\n[This skill is in {space.start}. Read its files with `file`: {listed}]"
 
 
-def _skill_text(folder: Path) -> str:
-    space = Confined(folder, (folder,))
+def _skill_text(space: Confined) -> str:
+    folder = space.start
     try:
         names = next(space.walk("."))[2]
         name = next((name for name in names if name.lower() == "skill.md"), "SKILL.md")

@@ -7,7 +7,7 @@ import pytest
 from hourhand.domain.backend import Model
 from hourhand.domain.outcome import Reason, Status
 from tests.runners.builtin.site import serving
-from tests.support.model import KEY, Drop, Error, call
+from tests.support.model import KEY, Drop, Error, Text, call
 
 pytestmark = pytest.mark.anyio
 
@@ -34,6 +34,18 @@ async def test_a_fault_ends_the_turn_with_its_reason(run, model, witness, provid
     assert f"{provider}:scripted" in result.outcome.error
     assert KEY not in result.outcome.error
     assert len(model.requests) == len(witness.spent) == 1
+
+
+async def test_a_servers_own_finish_reason_is_no_fault(run, model):
+    model.script(Text("Whole.", finish="eos"))
+    assert (await run()).outcome.status == Status.SUCCEEDED
+
+
+async def test_usage_that_a_server_leaves_out_is_estimated(run, model, witness):
+    model.script(Text("word" * 100, input_tokens=0, output_tokens=0))
+    await run("word" * 200)
+    [(_, usage)] = witness.spent
+    assert (usage.input_tokens // 100, usage.output_tokens, usage.cost) == (2, 100, None)
 
 
 async def test_retry_after_is_passed_on(run, model, provider):

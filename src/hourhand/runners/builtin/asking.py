@@ -171,7 +171,9 @@ class _Request:
         # Three SDKs parse whatever an endpoint sends, and raise all sorts when it is malformed.
         except Exception as error:
             raise explain(error, endpoint.model.name, endpoint.key) from error
-        if response.finish_reason in (None, "error"):
+        # Compatible servers have finish reasons of their own, which pydantic-ai leaves unmapped.
+        ending = response.finish_reason or (response.provider_details or {}).get("finish_reason")
+        if ending in (None, "error"):
             message = _(
                 "The reply from {model} broke off. Try again later.", model=endpoint.model.name
             )

@@ -15,6 +15,7 @@ from hourhand.i18n import _
 from hourhand.runners.builtin.sizes import clip
 
 MAX_ANSWER_BYTES = 64_000
+MAX_ROUND_BYTES = 256_000
 
 
 class Calls:
@@ -32,7 +33,10 @@ class Calls:
 
     async def answer(self, calls: Sequence[ToolCallPart]) -> list[ToolReturnPart]:
         """In the order given, since a later call may depend on an earlier one."""
-        answers = [await self._answer(call) for call in calls]
+        answers, room = [], MAX_ROUND_BYTES
+        for call in calls:
+            answers.append(await self._answer(call) if room > 0 else _put_off(call))
+            room -= len(str(answers[-1].content).encode())
         if refusal := next((each for each in answers if each.outcome == "denied"), None):
             self.refused.append(refusal.tool_name)
         elif any(each.outcome == "success" for each in answers):
@@ -73,11 +77,17 @@ class Calls:
             raise
 
 
+def _put_off(call: ToolCallPart) -> ToolReturnPart:
+    text = "Not run: the earlier answers fill this round. Call it again."
+    return ToolReturnPart(call.tool_name, text, call.tool_call_id, outcome="failed")
+
+
 def _definition(tool: Tool[Any]) -> ToolDefinition:
+    arguments: type = tool.arguments
     return ToolDefinition(
         name=tool.name,
         description=tool.description,
-        parameters_json_schema=_schema(tool.arguments),
+        parameters_json_schema=_schema(arguments),
         strict=False,
     )
 

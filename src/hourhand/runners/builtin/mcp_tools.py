@@ -40,7 +40,8 @@ async def mcp_tools(server: McpServer, launcher: Launcher) -> AsyncIterator[list
     errors = Capture(600)
     holder = asyncio.create_task(_hold(server, launcher, ready, errors))
     try:
-        await asyncio.wait([ready, holder], timeout=START_SECONDS, return_when="FIRST_COMPLETED")
+        either: list[asyncio.Future[Any]] = [ready, holder]
+        await asyncio.wait(either, timeout=START_SECONDS, return_when="FIRST_COMPLETED")
         if not ready.done():
             cause = _cause(holder.exception()) if holder.done() else _("It did not answer in time.")
             message = _(

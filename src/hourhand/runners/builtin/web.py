@@ -1,5 +1,6 @@
 """The `web` grant: pydantic-ai's own fetch and search."""
 
+import asyncio
 from typing import Any
 
 from ddgs import DDGS
@@ -67,8 +68,10 @@ async def _fetch(fetcher: WebFetchLocalTool, url: str) -> str:
 
 
 async def _search(given: Search) -> str:
+    # The first client made imports the search engines.
+    client = await asyncio.to_thread(DDGS)
     try:
-        results = await DuckDuckGoSearchTool(DDGS(), max_results=MAX_RESULTS)(given.query)
+        results = await DuckDuckGoSearchTool(client, max_results=MAX_RESULTS)(given.query)
     except DDGSException as error:
         raise Unavailable(f"The search failed: {error}") from error
     return "\n\n".join(f"{each['title']}\n{each['href']}\n{each['body']}" for each in results)
