@@ -1,3 +1,4 @@
+import asyncio
 from http.server import BaseHTTPRequestHandler
 
 import pytest
@@ -11,6 +12,10 @@ from tests.support import needs
 from tests.support.model import call, calls
 
 pytestmark = pytest.mark.anyio
+
+
+class Nothing(BaseModel):
+    pass
 
 
 async def test_only_granted_tools_are_offered(run, model):
@@ -90,9 +95,6 @@ async def test_wrong_arguments_show_a_correct_call(run, model, arguments):
 
 
 async def test_hourhands_own_tools_answer_with_their_refusals(run, model, witness):
-    class Nothing(BaseModel):
-        pass
-
     async def refuse(arguments):
         raise Forbidden("Wait for the person to confirm.")
 
@@ -100,6 +102,18 @@ async def test_hourhands_own_tools_answer_with_their_refusals(run, model, witnes
     outcome = (await run(tools=[Tool("create_task", "Create.", Nothing, refuse, "{}")])).outcome
     assert "Wait for the person to confirm." in model.requests[1].tool_results[0]
     assert (outcome.status, witness.steps[0].failed) == (Status.SUCCEEDED, True)
+
+
+async def test_a_call_that_is_cut_short_still_shows(run, model, witness):
+    async def cancel(arguments):
+        turn.cancel()
+        await asyncio.Event().wait()
+
+    model.script(call("deploy"))
+    turn = asyncio.create_task(run(tools=[Tool("deploy", "Deploy.", Nothing, cancel, "{}")]))
+    with pytest.raises(asyncio.CancelledError):
+        await turn
+    assert [(step.tool, step.failed) for step in witness.steps] == [("deploy", True)]
 
 
 async def test_the_shell_works_in_the_same_folder(run, model):

@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import json
 import subprocess
 import sys
@@ -66,6 +67,13 @@ async def test_the_environment_configures_a_model_without_a_url(run, model, monk
         monkeypatch.setenv(name, value)
     await run(backend=[Model("openai-chat:scripted")])
     assert model.requests[0].headers["authorization"] == f"Bearer {KEY}"
+
+
+async def test_forgetting_a_model_leaves_the_connections_open(run, model, provider, monkeypatch):
+    monkeypatch.setattr("hourhand.runners.builtin.endpoints.MAX_CACHED", 1)
+    for name in "abc":
+        assert (await run(backend=[model.model(f"{provider}:{name}")])).outcome.output == "OK"
+        gc.collect()
 
 
 async def test_cookies_do_not_pass_between_turns(run, model):

@@ -1,5 +1,6 @@
 """Carries out a model's tool calls, and keeps track of what they changed or were refused."""
 
+import asyncio
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
@@ -46,8 +47,13 @@ class Calls:
     async def _answer(self, call: ToolCallPart) -> ToolReturnPart:
         name = clip(call.tool_name, 100)
         answer = ToolReturnPart(name, "", call.tool_call_id)
+        arguments = clip(call.args_as_json_str(), MAX_ANSWER_BYTES)
         try:
             text = await self._call(call)
+        except asyncio.CancelledError:
+            text = _("The run ended before this call did.")
+            self._witness.step(Step("tool", text, name, arguments, failed=True))
+            raise
         except HourhandError as error:
             text, answer.outcome = str(error), "failed"
             # Hourhand's own tools say no for reasons of their own, which are answers.
@@ -55,7 +61,6 @@ class Calls:
                 answer.outcome = "denied"
                 self._warn(_("A call to the tool {tool} was refused.", tool=name))
         answer.content = text = clip(text, MAX_ANSWER_BYTES) or "(no output)"
-        arguments = clip(call.args_as_json_str(), MAX_ANSWER_BYTES)
         self._witness.step(Step("tool", text, name, arguments, failed=answer.outcome != "success"))
         return answer
 
