@@ -9,7 +9,7 @@ from hourhand.runners.process.command import (
     base_environment,
 )
 from hourhand.runners.process.confinement import sandbox_problem
-from hourhand.runners.process.launcher import Launcher
+from hourhand.runners.process.launcher import Launcher, outlast
 
 __all__ = [
     "CannotStart",
@@ -19,5 +19,6 @@ __all__ = [
     "Exit",
     "Launcher",
     "base_environment",
+    "outlast",
     "sandbox_problem",
 ]

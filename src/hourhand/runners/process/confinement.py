@@ -100,9 +100,9 @@ def sandbox_options(command: Command, hidden: Sequence[Path]) -> list[str]:
 def _host_base() -> list[str]:
     options = ["--die-with-parent", "--dev-bind", "/", "/", "--unshare-pid", "--proc", "/proc"]
     if os.getuid() == 0:
-        # Root keeps its rights over files, and loses the right to undo the mounts.
+        # Root keeps its rights over files and to nest a sandbox, but cannot undo the mounts.
         options += ["--cap-drop", "ALL"]
-        for right in ("CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_CHOWN"):
+        for right in ("CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_CHOWN", "CAP_SETFCAP"):
             options += ["--cap-add", right]
     return options
 

@@ -32,7 +32,7 @@ class Launcher:
         """What confined commands cannot see. More paths may be added at any time."""
         self._scratch = data_folder.resolve() / "running"
         self._idle: dict[Keeper, asyncio.TimerHandle] = {}
-        self._busy: dict[Keeper, asyncio.Task[Any]] = {}
+        self._busy: dict[Keeper, asyncio.Task[dict[str, Any]]] = {}
         self._closing: set[asyncio.Task[None]] = set()
         self._closed = False
 
@@ -114,11 +114,9 @@ class Launcher:
         try:
             return await asyncio.shield(running)
         finally:
-            while not running.done():
+            if not running.done():
                 keeper.stop()
-                # Even a second cancellation waits for the processes to be gone.
-                with suppress(asyncio.CancelledError):
-                    await asyncio.wait([running])
+                await outlast(running)
 
     def _take(self) -> Keeper:
         if self._closed:
@@ -152,6 +150,18 @@ class Launcher:
             with suppress(FileNotFoundError):
                 if path.is_file() and path.stat().st_mtime < time.time() - STALE_SECONDS:
                     path.unlink()
+
+
+async def outlast(task: asyncio.Task[Any]) -> None:
+    """Wait for a task to end. A cancellation meanwhile takes effect only after that."""
+    cancelled = None
+    while not task.done():
+        try:
+            await asyncio.wait([task])
+        except asyncio.CancelledError as error:
+            cancelled = error
+    if cancelled:
+        raise cancelled
 
 
 def _cannot_start(cause: object) -> CannotStart:
