@@ -185,7 +185,7 @@ async def test_killing_the_server_ends_everything(tmp_path):
     mark = uuid.uuid4().hex
     with serve(tmp_path, hiding(mark) + "; sleep 300", start_new_session=True) as server:
         assert server.stdout.readline() == "up\n"
-        (keeper,) = psutil.Process(server.pid).children()
+        (keeper,) = psutil.Process(server.pid).children()[0].children()
         os.killpg(server.pid, signal.SIGKILL)
     while keeper.is_running() and processes_marked(mark):
         await asyncio.sleep(0.02)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import select
 import signal
 import socket
 import subprocess
@@ -16,11 +17,11 @@ PROGRAM = Path(__file__).with_name("keeper_main.py")
 HEADER_SIZE = 8
 
 
-class Keeper:
+class Nursery:
+    """The process that keepers are forked from, which is far quicker than starting each one."""
+
     def __init__(self) -> None:
         self._socket, theirs = socket.socketpair()
-        self._socket.setblocking(False)
-        self._reusable = True
         with theirs:
             # In a session of its own, it survives a signal to the server's process group.
             self._process = subprocess.Popen(
@@ -33,8 +34,33 @@ class Keeper:
             )
 
     @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def new_keeper(self) -> "Keeper":
+        ours, theirs = socket.socketpair()
+        with theirs:
+            socket.send_fds(self._socket, [b"k"], [theirs.fileno()])
+        return Keeper(ours)
+
+    async def close(self) -> None:
+        """Keepers that it has forked carry on."""
+        self._socket.close()
+        await asyncio.to_thread(self._process.wait)
+
+
+class Keeper:
+    def __init__(self, connection: socket.socket) -> None:
+        self._socket = connection
+        self._socket.setblocking(False)
+        self._reusable = True
+
+    @property
     def usable(self) -> bool:
-        return self._reusable and self._process.poll() is None
+        # Between runs there is nothing to read, unless the keeper has died.
+        poll = select.poll()
+        poll.register(self._socket, select.POLLIN)
+        return self._reusable and not poll.poll(0)
 
     async def run(self, request: Mapping[str, Any], streams: Sequence[int]) -> dict[str, Any]:
         """The keeper's report, once the command's whole tree is gone."""
@@ -65,6 +91,5 @@ class Keeper:
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_WR)
 
-    async def close(self) -> None:
+    def close(self) -> None:
         self._socket.close()
-        await asyncio.to_thread(self._process.wait)

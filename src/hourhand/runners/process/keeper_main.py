@@ -200,11 +200,10 @@ def listen_for_signals() -> int:
     return readable
 
 
-def main() -> None:
+def keep(server: socket.socket) -> None:
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     signals = listen_for_signals()
-    server = socket.socket(fileno=0)
     with suppress(ConnectionError):
         while (received := socket.recv_fds(server, HEADER_SIZE, 3))[0]:
             size = int.from_bytes(received[0])
@@ -212,6 +211,20 @@ def main() -> None:
             if len(body) < size:
                 return
             tell(server, run(server, json.loads(body), received[1], signals))
+
+
+def main() -> None:
+    """The nursery: fork a keeper for each socket that arrives."""
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    with socket.socket(fileno=0) as requests:
+        while connections := socket.recv_fds(requests, 1, 1)[1]:
+            if os.fork() == 0:
+                # Replaces the nursery's socket, whose end the server must be able to notice.
+                os.dup2(connections[0], 0)
+                os.close(connections[0])
+                keep(requests)
+                return
+            os.close(connections[0])
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from hourhand.domain.outcome import Reason
 from hourhand.i18n import _
 from hourhand.runners.process import confinement
 from hourhand.runners.process.command import CannotStart, Command, Exit, base_environment
-from hourhand.runners.process.keeper import Keeper
+from hourhand.runners.process.keeper import Keeper, Nursery
 
 Sink = Callable[[bytes], None]
 
@@ -34,6 +34,7 @@ class Launcher:
         self._idle: dict[Keeper, asyncio.TimerHandle] = {}
         self._busy: dict[Keeper, asyncio.Task[dict[str, Any]]] = {}
         self._closing: set[asyncio.Task[None]] = set()
+        self._nursery: Nursery | None = None
         self._closed = False
 
     async def __aenter__(self) -> Self:
@@ -127,11 +128,14 @@ class Launcher:
             if keeper.usable:
                 return keeper
             self._retire(keeper)
-        return Keeper()
+        if not (self._nursery and self._nursery.alive):
+            self._close_nursery()
+            self._nursery = Nursery()
+        return self._nursery.new_keeper()
 
     def _release(self, keeper: Keeper) -> None:
         del self._busy[keeper]
-        if keeper.usable:
+        if keeper.usable and not self._closed:
             loop = asyncio.get_running_loop()
             self._idle[keeper] = loop.call_later(IDLE_SECONDS, self._retire, keeper)
         else:
@@ -140,9 +144,16 @@ class Launcher:
     def _retire(self, keeper: Keeper) -> None:
         if timer := self._idle.pop(keeper, None):
             timer.cancel()
-        closing = asyncio.create_task(keeper.close())
-        self._closing.add(closing)
-        closing.add_done_callback(self._closing.discard)
+        keeper.close()
+        if not self._idle and not self._busy:
+            self._close_nursery()
+
+    def _close_nursery(self) -> None:
+        if self._nursery:
+            closing = asyncio.create_task(self._nursery.close())
+            self._closing.add(closing)
+            closing.add_done_callback(self._closing.discard)
+        self._nursery = None
 
     def _clear_stale_scripts(self) -> None:
         """A power cut leaves scripts behind. Recent ones may belong to another node."""
