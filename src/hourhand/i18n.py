@@ -2,6 +2,7 @@
 
 import gettext
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -13,6 +14,7 @@ Language = Literal["en", "ja", "zh-CN", "zh-TW"]
 LOCALES: dict[Language, str] = {"en": "en", "ja": "ja", "zh-CN": "zh_Hans", "zh-TW": "zh_Hant"}
 CATALOGUES = Path(__file__).with_name("locales")
 
+_PREFERENCE = re.compile(r"([a-z][a-z0-9-]*)\s*(?:;\s*q=([01](?:\.[0-9]*)?))?")
 _language: ContextVar[Language] = ContextVar("language", default="en")
 
 
@@ -56,3 +58,19 @@ def _translations(name: str) -> gettext.NullTranslations:
         mofile.write_mo(compiled, pofile.read_po(source, locale=name))
     compiled.seek(0)
     return gettext.GNUTranslations(compiled)
+
+
+def negotiate(accept_language: str) -> Language:
+    """The language that an Accept-Language header likes best."""
+    ranked: list[tuple[float, Language]] = []
+    for tag, quality in _PREFERENCE.findall(accept_language[:200].lower()):
+        primary, *details = tag.split("-")
+        traditional = "hans" not in details and {"hant", "tw", "hk", "mo"}.intersection(details)
+        offered: dict[str, Language] = {
+            "en": "en",
+            "ja": "ja",
+            "zh": "zh-TW" if traditional else "zh-CN",
+        }
+        if primary in offered and (weight := float(quality or 1)):
+            ranked.append((weight, offered[primary]))
+    return max(ranked, key=lambda choice: choice[0])[1] if ranked else "en"

@@ -1,0 +1,3 @@
+from hourhand.cli.main import main
+
+main()

@@ -1,0 +1,5 @@
+"""Routes for agents and their heartbeats."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

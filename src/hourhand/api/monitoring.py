@@ -1,0 +1,5 @@
+"""Routes for metrics and checks."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

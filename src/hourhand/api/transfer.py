@@ -1,0 +1,5 @@
+"""Routes for import, export and apply."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

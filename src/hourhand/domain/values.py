@@ -1,0 +1,182 @@
+"""Small types that every model shares."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Generic, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    StringConstraints,
+    ValidationError,
+    WithJsonSchema,
+)
+from pydantic_core import ErrorDetails
+
+from hourhand.errors import Invalid
+from hourhand.i18n import _
+
+MAX_ID = 2**63 - 1
+MAX_TEXT = 20_000
+
+T = TypeVar("T")
+M = TypeVar("M", bound=BaseModel)
+
+
+def _readable(text: str) -> str:
+    if not text or text.isspace():
+        raise Invalid(_("This cannot be empty."))
+    return _without_nul(text)
+
+
+def _without_nul(text: str) -> str:
+    if "\0" in text:
+        raise Invalid(_("Text cannot contain the NUL character."))
+    return text
+
+
+def _one_line(text: str) -> str:
+    if not text.isprintable() and any(c < " " or "\x7f" <= c <= "\x9f" for c in text):
+        raise Invalid(_("This must be one line, with no control characters."))
+    return _readable(text)
+
+
+def _slug(text: str) -> str:
+    if not (text[:1].isalnum() and all(c.isalnum() or c in "-_." for c in text)):
+        raise Invalid(_("Use letters, digits, '-', '_' and '.', starting with a letter or digit."))
+    return text
+
+
+def _distinct(items: tuple[T, ...]) -> tuple[T, ...]:
+    return tuple(dict.fromkeys(items))
+
+
+Id = Annotated[
+    int,
+    Field(ge=1, le=MAX_ID),
+    PlainSerializer(str, return_type=str, when_used="json"),
+    WithJsonSchema({"type": "string", "pattern": "^[0-9]+$"}),
+]
+Line = Annotated[
+    str, StringConstraints(strip_whitespace=True, max_length=200), AfterValidator(_one_line)
+]
+LongLine = Annotated[
+    str, StringConstraints(strip_whitespace=True, max_length=4000), AfterValidator(_one_line)
+]
+Text = Annotated[str, StringConstraints(max_length=MAX_TEXT), AfterValidator(_readable)]
+OptionalText = Annotated[str, StringConstraints(max_length=MAX_TEXT), AfterValidator(_without_nul)]
+Slug = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, to_lower=True, max_length=60),
+    AfterValidator(_slug),
+]
+VariableName = Annotated[
+    str,
+    StringConstraints(
+        strip_whitespace=True, to_upper=True, max_length=100, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$"
+    ),
+]
+Several = Annotated[tuple[T, ...], Field(max_length=50), AfterValidator(_distinct)]
+
+
+class Input(BaseModel):
+    """Something that a person or an agent supplies."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+
+class Record(BaseModel):
+    """Something stored, in the shape that REST answers with."""
+
+    model_config = ConfigDict(
+        frozen=True, use_attribute_docstrings=True, json_schema_serialization_defaults_required=True
+    )
+
+
+class Page(BaseModel, Generic[T]):
+    items: list[T]
+    next_cursor: str | None = None
+
+
+class Paging(Input):
+    limit: int = Field(50, ge=1, le=1000)
+    cursor: str | None = Field(None, pattern=r"^[0-9]{1,18}(\.[0-9]{1,18})?$")
+
+
+def parse(model: type[M], given: object) -> M:
+    """Validate, and refuse with the first field at fault."""
+    try:
+        return model.model_validate(given)
+    except ValidationError as error:
+        raise refusal(error.errors()[0], given) from error
+
+
+def refusal(fault: ErrorDetails, given: object) -> Invalid:
+    cause = fault.get("ctx", {}).get("error")
+    message = cause.message if isinstance(cause, Invalid) else _wording(fault)
+    return Invalid(message, field=_path(fault, given) or None)
+
+
+def _path(fault: ErrorDetails, given: Any) -> str:
+    """The dotted path as the sender wrote it, without the union tags that pydantic adds."""
+    steps = []
+    for position, step in enumerate(fault["loc"], start=1):
+        if (isinstance(given, Mapping) and step in given) or (
+            isinstance(given, list | tuple) and isinstance(step, int) and step < len(given)
+        ):
+            given = given[step]
+        elif not (fault["type"] == "missing" and position == len(fault["loc"])):
+            continue
+        steps.append(str(step))
+    if fault["type"].startswith("union_tag"):
+        steps.append("kind")
+    return ".".join(steps)
+
+
+def _wording(fault: ErrorDetails) -> str:
+    limits = fault.get("ctx", {})
+    match fault["type"]:
+        case "missing" | "union_tag_not_found":
+            return _("This is required.")
+        case "extra_forbidden":
+            return _("There is no such field.")
+        case "string_too_long":
+            return _("At most {limit} characters are allowed.", limit=f"{limits['max_length']:,}")
+        case "too_long":
+            return _("At most {limit} items are allowed.", limit=f"{limits['max_length']:,}")
+        case "greater_than_equal":
+            return _("This must be at least {limit}.", limit=limits["ge"])
+        case "less_than_equal":
+            return _("This must be at most {limit}.", limit=limits["le"])
+        case "int_parsing" | "int_type" | "float_parsing" | "float_type":
+            return _("This must be a number.")
+        case "literal_error" | "enum":
+            return _("Choose one of: {choices}.", choices=limits["expected"])
+        case "union_tag_invalid":
+            return _("Choose one of: {choices}.", choices=limits["expected_tags"])
+    return fault["msg"]
+
+
+def merged(current: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Apply an edit: omitted fields stay, null clears, and another `kind` starts afresh."""
+    result = dict(current)
+    for name, change in changes.items():
+        old = result.get(name)
+        if change is None and name in result:
+            del result[name]
+        elif isinstance(change, Mapping):
+            same = isinstance(old, Mapping) and change.get("kind", old.get("kind")) == old.get(
+                "kind"
+            )
+            result[name] = merged(old if same and old else {}, change)
+        else:
+            result[name] = change
+    return result
+
+
+def edited(current: M, changes: Mapping[str, Any]) -> M:
+    return parse(type(current), merged(current.model_dump(mode="json"), changes))

@@ -1,0 +1,1 @@
+"""Builds the parts, and starts and stops them."""

@@ -1,0 +1,7 @@
+"""Agents."""
+
+from hourhand.service.part import Part
+
+
+class Agents(Part):
+    pass

@@ -1,0 +1,91 @@
+"""Reading the inbox, and bringing snoozed and repeating items back."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from hourhand.domain.inbox import InboxFilter, InboxItem, Routing
+from hourhand.domain.values import Page
+from hourhand.errors import NotFound
+from hourhand.i18n import _
+from hourhand.store import paging
+from hourhand.store import tasks as stored
+from hourhand.store.mail import Mail, Notice
+from hourhand.store.tables import inbox, runs, tasks
+from hourhand.store.transaction import Row, Tx
+
+MOST_COUNTED = 100
+BATCH = 200
+
+_ITEMS = (
+    sa.select(
+        *(column for column in inbox.c if column.name not in ("title", "text")),
+        sa.func.coalesce(inbox.c.title, tasks.c.name, "Hourhand").label("title"),
+        sa.func.coalesce(inbox.c.text, runs.c.output, "").label("text"),
+        sa.func.coalesce(inbox.c.text.is_(None) & (runs.c.kind == "agent"), False).label(
+            "markdown"
+        ),
+    )
+    .outerjoin(runs, runs.c.id == inbox.c.run_id)
+    .outerjoin(tasks, tasks.c.id == inbox.c.task_id)
+)
+
+
+def get(tx: Tx, owner_id: int, item_id: int) -> InboxItem:
+    for item in _items(tx.all(_ITEMS.where(inbox.c.id == item_id, inbox.c.owner_id == owner_id))):
+        return item
+    raise NotFound(_("There is no such inbox item."))
+
+
+def listed(tx: Tx, owner_id: int, wanted: InboxFilter) -> Page[InboxItem]:
+    read = False if wanted.unread else None
+    query = _ITEMS.where(*paging.matching(inbox, owner_id=owner_id, read=read, done=wanted.done))
+    order = [inbox.c.updated_at, inbox.c.id]
+    return paging.page(tx, query, order, wanted, _items, lambda row: len(row.text))
+
+
+def count_unread(tx: Tx, owner_id: int) -> int:
+    """Up to MOST_COUNTED."""
+    unread = sa.select(inbox.c.id).where(inbox.c.owner_id == owner_id, ~inbox.c.read)
+    return tx.count(unread.limit(MOST_COUNTED).subquery())
+
+
+def change(tx: Tx, owner_id: int, item_id: int, **values: Any) -> InboxItem:
+    tx.update(inbox, get(tx, owner_id, item_id).id, **values)
+    tx.announce("inbox", owner_id)
+    return get(tx, owner_id, item_id)
+
+
+def mark_all_read(tx: Tx, owner_id: int) -> None:
+    tx.execute(inbox.update().where(inbox.c.owner_id == owner_id, ~inbox.c.read).values(read=True))
+    tx.announce("inbox", owner_id)
+
+
+def bring_back(tx: Tx) -> None:
+    rows = tx.all(_ITEMS.where(inbox.c.remind_at <= tx.now).limit(BATCH))
+    loaded = stored.load(tx, {row.task_id for row in rows if row.task_id})
+    mail = Mail(tx)
+    for row in rows:
+        task = loaded.get(row.task_id)
+        routing = Routing.of(task) if task and row.kind == "reminder" else Routing()
+        repeat, repeats = routing.repeat, row.repeats + 1
+        again = tx.now + repeat.every if repeat and repeats < repeat.limit else None
+        tx.update(inbox, row.id, read=False, updated_at=tx.now, remind_at=again, repeats=repeats)
+        tx.announce("inbox", row.owner_id)
+        mail.send(
+            Notice(
+                row.owner_id,
+                row.kind,
+                row.title,
+                row.text,
+                routing.channels,
+                row.task_id,
+                row.run_id,
+            )
+        )
+    mail.post()
+
+
+def _items(rows: Sequence[Row]) -> list[InboxItem]:
+    return [InboxItem.model_validate(row._asdict()) for row in rows]
