@@ -1,0 +1,1 @@
+"""Hourhand beside its references. See docs/performance.md."""

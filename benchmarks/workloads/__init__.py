@@ -1,0 +1,1 @@
+"""One module for each workload. Each has `measure(quick)`, which yields figures."""
