@@ -1,12 +1,74 @@
 """The `hourhand` command."""
 
+import signal
 import sys
+from typing import Annotated
+
+import typer
+
+from hourhand.cli.commands import Root
+from hourhand.cli.output import complain, hint, say
+from hourhand.errors import HourhandError, Invalid, Unauthorized
+
+app = typer.Typer(
+    cls=Root, context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100}
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"hourhand {version('hourhand')}")
+        raise typer.Exit
+
+
+@app.callback()
+def hourhand(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Schedule reminders, scripts and AI agents, and account for every due time.
+
+    Examples:
+        hourhand serve
+        hourhand add Tea --at 5m --remind "Tea is ready"
+        hourhand list
+        hourhand add --help
+    """
 
 
 def main() -> None:
-    from hourhand.config import DataFolder
-    from hourhand.server.main import serve
-    from hourhand.settings import load_settings
+    sys.exit(_run(sys.argv[1:]))
 
-    folder = DataFolder.locate()
-    serve(folder, load_settings(folder, port=int(sys.argv[-1])))
+
+def _run(arguments: list[str]) -> int:
+    try:
+        _require_text(arguments)
+        command = typer.main.get_command(app)
+        return command.main(arguments, "hourhand", standalone_mode=False) or 0
+    except Unauthorized as error:
+        complain(str(error))
+        hint("The token comes from HOURHAND_TOKEN, or else from `token` in the data folder.")
+    except HourhandError as error:
+        complain(str(error))
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    except typer.TyperException as error:
+        complain(error.format_message())
+        if context := getattr(error, "ctx", None):
+            hint(f"See `{context.command_path} --help`.")
+        return error.exit_code
+    except typer.Abort:
+        hint("Cancelled.")
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    return 1
+
+
+def _require_text(arguments: list[str]) -> None:
+    try:
+        "".join(arguments).encode()
+    except UnicodeEncodeError:
+        raise Invalid("An argument is not UTF-8 text. Check the terminal's encoding.") from None
