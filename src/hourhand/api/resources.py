@@ -27,12 +27,12 @@ class ModelTest(Input):
 
 
 @router.post("/channels/{name}/test")
-async def test_channel(core: Core, me: Me, name: str) -> Trial:
+async def try_channel(core: Core, me: Me, name: str) -> Trial:
     return await core.resources.try_channel(me, name)
 
 
 @router.post("/models/test")
-async def test_model(core: Core, me: Me, asked: ModelTest) -> Trial:
+async def try_model(core: Core, me: Me, asked: ModelTest) -> Trial:
     return await core.resources.try_model(me, asked.model)
 
 

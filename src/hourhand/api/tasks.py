@@ -4,6 +4,7 @@ import asyncio
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
+from pydantic import Field
 
 from hourhand.api.context import PREFIX, Changes, Core, Me, PathId
 from hourhand.domain.run import Run, RunFilter
@@ -16,7 +17,7 @@ public = APIRouter(tags=["tasks"])
 
 
 class Test(Input):
-    changes: dict[str, Any] = {}
+    changes: dict[str, Any] = Field(default_factory=dict)
     """Edits to try without saving them."""
     deliver: bool = False
 
@@ -53,7 +54,7 @@ def create_tasks(core: Core, me: Me, batch: Batch) -> Page[Task]:
 
 
 @router.post("/tasks/test", status_code=201)
-def test_draft(core: Core, me: Me, draft: TaskSpec, deliver: bool = False) -> Run:
+def try_draft(core: Core, me: Me, draft: TaskSpec, deliver: bool = False) -> Run:
     """Run a task once without saving it."""
     return core.runs.test_draft(me, draft, deliver=deliver)
 
@@ -97,7 +98,7 @@ def run_now(core: Core, me: Me, id: PathId) -> Run:
 
 
 @router.post("/tasks/{id}/test", status_code=201)
-def test_task(core: Core, me: Me, id: PathId, test: Test | None = None) -> Run:
+def try_task(core: Core, me: Me, id: PathId, test: Test | None = None) -> Run:
     test = test or Test()
     return core.runs.test(me, id, test.changes, deliver=test.deliver)
 

@@ -17,6 +17,11 @@ class Status(StrEnum):
     def final(self) -> bool:
         return self not in (Status.QUEUED, Status.RUNNING)
 
+    @property
+    def wrong(self) -> bool:
+        """Whether it counts as an error, which the owner is told of."""
+        return self in (Status.FAILED, Status.INTERRUPTED)
+
 
 class Reason(StrEnum):
     """Why a run did not succeed."""

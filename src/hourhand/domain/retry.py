@@ -22,7 +22,7 @@ def run_retry_at(task: Task, outcome: Outcome, attempt: int, now: datetime) -> d
 def _retries_allowed(task: Task, outcome: Outcome) -> int:
     if outcome.status is Status.INTERRUPTED:
         return len(RUN_WAITS) if task.retry_interrupted else 0
-    if outcome.status is not Status.FAILED or outcome.reason in (None, Reason.BUDGET):
+    if outcome.status is not Status.FAILED or outcome.reason is Reason.BUDGET:
         return 0
     if outcome.reason and outcome.reason.passing and not outcome.acted:
         return max(len(RUN_WAITS), task.retries)
@@ -40,7 +40,7 @@ def _after(now: datetime, wait: float, asked: float | None) -> datetime:
 
 
 def counts_towards_disabling(task: Task, outcome: Outcome) -> bool:
-    """A failing script is doing its job, and a provider's or a gate's trouble is not the agent's."""
+    """A failing script is doing its job; a provider's or a gate's trouble is not the agent's."""
     return (
         task.action.kind == "agent"
         and outcome.status is Status.FAILED

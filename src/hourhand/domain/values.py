@@ -125,10 +125,9 @@ def _path(fault: ErrorDetails, given: Any) -> str:
     """The dotted path as the sender wrote it, without the union tags that pydantic adds."""
     steps = []
     for position, step in enumerate(fault["loc"], start=1):
-        if (isinstance(given, Mapping) and step in given) or (
-            isinstance(given, list | tuple) and isinstance(step, int) and step < len(given)
-        ):
-            given = given[step]
+        parts = dict(enumerate(given)) if isinstance(given, list | tuple) else given
+        if isinstance(parts, Mapping) and step in parts:
+            given = parts[step]
         elif not (fault["type"] == "missing" and position == len(fault["loc"])):
             continue
         steps.append(str(step))

@@ -1,5 +1,8 @@
 """Keeps time: fires what is due, then sleeps until the next thing is."""
 
+from contextlib import suppress
+
+from hourhand.errors import Invalid
 from hourhand.schedule.zones import load_zone
 from hourhand.scheduler.chore import Chore
 from hourhand.store import dispatch, inbox, switches, timers, transitions
@@ -11,7 +14,7 @@ _WHEN_DUE = (dispatch.dispatch, timers.release_retries, timers.end_waits, inbox.
 
 
 class Dispatcher(Chore):
-    wakes_on = ("tasks", "queued", "inbox", "settings")
+    wakes_on = ("tasks", "settings")
 
     def __init__(self, db: Database) -> None:
         super().__init__()
@@ -19,7 +22,9 @@ class Dispatcher(Chore):
         self._zone: str | None = None
 
     def run_once(self) -> float:
-        self._follow_the_machine()
+        # Tasks in other zones must fire even if the machine's own has become unreadable.
+        with suppress(Invalid):
+            self._follow_the_machine()
         with self._db.read() as tx:
             earliest, now = timers.read(tx), tx.now
         if due := [act for act, at in zip(_WHEN_DUE, earliest, strict=True) if at and at <= now]:

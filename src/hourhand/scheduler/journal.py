@@ -34,7 +34,7 @@ class Journal:
         self._writer: asyncio.Task[None] | None = None
 
     def submit(self, work: Callable[[Tx], T]) -> asyncio.Future[T]:
-        """Done in order, even if nobody waits. It may be retried, so it must change only the store."""
+        """Done in order, waited for or not. It may be retried, so it may change only the store."""
         done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         self._entries.append(_Entry(work, copy_context(), done))
         if not self._writer or self._writer.done():

@@ -34,7 +34,8 @@ class Front:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = Headers(scope=scope)
-        path = scope["path"] = ALIASES.get(scope["path"], scope["path"])
+        path: str = scope["path"]
+        path = scope["path"] = ALIASES.get(path, path)
         limit = 32 * MIB if path.startswith(BULK_PATHS) else MIB
         with speaking(negotiate(headers.get("accept-language", ""))):
             if not self._is_our_name(headers.get("host", "")):

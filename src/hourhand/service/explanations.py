@@ -42,7 +42,7 @@ class Why(Record):
     due: bool
     """Whether the time is, or was, an occurrence."""
     answer: str
-    runs: list[Run] = []
+    runs: list[Run] = Field(default_factory=list)
 
 
 class Explanations(Part):

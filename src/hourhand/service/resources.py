@@ -13,6 +13,7 @@ from hourhand.domain.backend import BUILT_IN, CLI_PRESETS, Model
 from hourhand.domain.message import Destination, Message
 from hourhand.domain.outcome import Status
 from hourhand.domain.resource import (
+    DESKTOP,
     INBOX,
     SPECS,
     Channel,
@@ -126,12 +127,7 @@ class Resources(Part):
                     raise Invalid(_("Give the command that starts the agent."), field="command")
                 return Path(spec.command[0]).name if spec.command else spec.name
             case McpServerSpec():
-                if bool(spec.command) == bool(spec.url):
-                    raise Invalid(_("Give either a command or a URL."), field="command")
-                if spec.url:
-                    return _host(actor, spec.url, "url")
-                actor.require("admin")
-                return Path(spec.command[0]).name
+                return _mcp_server(actor, spec)
         return ""
 
     def _project_folder(self, project: Project) -> str:
@@ -163,8 +159,8 @@ class Resources(Part):
     async def try_channel(self, actor: Actor, name: str) -> Trial:
         def find() -> Destination:
             with self._reading(actor, "write") as tx:
-                name_ = name if name == "desktop" else _own(tx, actor, "channel", name).name
-                return self._catalogue(tx, actor).channel(name_)[0]
+                channel = name if name == DESKTOP else _own(tx, actor, "channel", name).name
+                return self._catalogue(tx, actor).channel(channel)[0]
 
         text = _("This channel works.")
         message = Message(f"msg_test_{secrets.token_hex(8)}", "test", "Hourhand", text)
@@ -172,7 +168,7 @@ class Resources(Part):
         return Trial(ok=receipt.sent, detail=receipt.error or text)
 
     async def try_model(self, actor: Actor, name: str | None) -> Trial:
-        """An endpoint's name, `ENDPOINT:MODEL`, or nothing for the default. It costs a few tokens."""
+        """An endpoint's name, `ENDPOINT:MODEL`, or None for the default. It costs a few tokens."""
 
         def find() -> Model:
             with self._reading(actor, "write") as tx:
@@ -191,6 +187,15 @@ def _own(tx: Tx, actor: Actor, kind: ResourceKind, name: str) -> Resource:
     if not found.mine:
         raise Forbidden(_("{name} is shared by an admin, who alone can change it.", name=name))
     return found
+
+
+def _mcp_server(actor: Actor, spec: McpServerSpec) -> str:
+    if bool(spec.command) == bool(spec.url):
+        raise Invalid(_("Give either a command or a URL."), field="command")
+    if spec.url:
+        return _host(actor, spec.url, "url")
+    actor.require("admin")
+    return Path(spec.command[0]).name
 
 
 def _host(actor: Actor, url: str, field: str) -> str:

@@ -61,7 +61,7 @@ def check_ceiling(actor: Actor, using: Equipment) -> None:
     beyond = {
         field: set(getattr(using, field)) - set(getattr(ceiling, field))
         for field in ("tools", "mcp_servers", "secrets", "skills")
-    } | {"project": {using.project} - {ceiling.project, None}}
+    } | {"project": {using.project or ""} - {ceiling.project or "", ""}}
     for field, names in beyond.items():
         if names:
             message = _(

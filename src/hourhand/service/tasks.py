@@ -44,9 +44,9 @@ class Tasks(Part):
         reference = reference.strip()
         with self._reading(actor) as tx:
             found = {task.id: task for task in tasks.named(tx, actor.id, reference)}
-            if reference.isdecimal() and len(reference) < len(str(MAX_ID)):
-                if tasks.owner_of(tx, int(reference)) == actor.id:
-                    return tasks.get(tx, actor.id, int(reference))
+            numeric = reference.isdecimal() and len(reference) < len(str(MAX_ID))
+            if numeric and tasks.owner_of(tx, int(reference)) == actor.id:
+                return tasks.get(tx, actor.id, int(reference))
         if len(found) > 1:
             ids = ", ".join(map(str, found))
             raise Conflict(

@@ -79,8 +79,8 @@ class Catalogue:
         if not name:
             raise NoModel(
                 _(
-                    "No model is set up. Add one in Settings, or run "
-                    "`hourhand model add anthropic --model MODEL` (see `hourhand model add --help`)."
+                    "No model is set up. Add one in Settings, or with "
+                    "`hourhand model add anthropic --model MODEL` (--help shows other providers)."
                 ),
                 field=field,
             )

@@ -153,15 +153,14 @@ class _Aftermath:
             self.to_disable.append((task, outcome))
         fired = task.fired + bool(run.occurrences and outcome.status is not Status.SKIPPED)
         state = task.state
-        if state is State.ACTIVE and not (retry_at or task.unreadable):
-            if task.next_run_at is None or task.bounds.max_runs:
-                one_shot = one_shot_state(self.tx, task)
-                state = state_at_rest(Timing.of(task), task.next_run_at, fired, one_shot)
-        failed = outcome.status in (Status.FAILED, Status.INTERRUPTED)
+        may_end = task.next_run_at is None or task.bounds.max_runs
+        if state is State.ACTIVE and may_end and not (retry_at or task.unreadable):
+            one_shot = one_shot_state(self.tx, task)
+            state = state_at_rest(Timing.of(task), task.next_run_at, fired, one_shot)
         self.changed.append(
             (
                 *(task.id, state, task.next_run_at if state is State.ACTIVE else None, fired),
-                *(task.succeeded + ok, task.failed + failed, streak, troubled),
+                *(task.succeeded + ok, task.failed + outcome.status.wrong, streak, troubled),
                 ending.gate_digest if ok and ending.gate_digest else task.gate_digest,
             )
         )
@@ -194,10 +193,9 @@ class _Aftermath:
             if (due := run.scheduled_for) and Timing.of(task).is_rare(tx.now):
                 notices.lost(tx, self.mail, task, run.id, Missed(due, due, 1), outcome.reason)
         # A budget has a notice of its own, which covers every run that it stops.
-        elif outcome.status in (Status.FAILED, Status.INTERRUPTED):
-            if outcome.reason is not Reason.BUDGET:
-                notices.failure(self.mail, task, run.id, outcome, retrying=retrying)
-                return True
+        elif outcome.status.wrong and outcome.reason is not Reason.BUDGET:
+            notices.failure(self.mail, task, run.id, outcome, retrying=retrying)
+            return True
         return task.troubled
 
     def _disable(self, task: Task, outcome: Outcome) -> None:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from hourhand.clock import Clock
 from hourhand.config import DataFolder, write_private
 from hourhand.errors import Conflict, Unavailable
+from hourhand.schedule.zones import LOCAL, load_zone
 from hourhand.settings import Settings
 from hourhand.store import accounts, schema, switches
 from hourhand.store.database import Database
@@ -39,6 +40,7 @@ def open_install(
     clock: Clock,
     before_upgrade: Callable[[str], None] | None = None,
 ) -> Iterator[Install]:
+    load_zone(LOCAL)  # Better refused now than at every request.
     folder.create()
     with ExitStack() as stack:
         if not settings.database_url:

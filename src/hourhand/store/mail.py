@@ -165,7 +165,9 @@ class Mail:
         ]
         columns = (*_OF_RUN, "type", "title", "text", "channel")
         tx.insert_all(deliveries, columns, sendings, next_attempt_at=tx.now)
-        tx.events |= {Event("deliveries", sending[0]): None for sending in sendings}
+        for notice in self._to_send:
+            if _outside(notice.channels):
+                tx.announce("deliveries", notice.owner_id)
         for owner_id, count in self._alert_counts.items():
             alerts = self._alerts[owner_id]
             tx.events |= dict.fromkeys(

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from hourhand.domain.account import User
 from hourhand.domain.budget import Amount, Period, Purse, used_up
-from hourhand.domain.outcome import Usage
+from hourhand.domain.outcome import Reason, Usage
 from hourhand.domain.task import Task
 from hourhand.domain.usage import Spend
 from hourhand.i18n import _
@@ -193,7 +193,7 @@ def _spend(row: dict[str, Any]) -> Spend:
 
 
 def usual_cost(tx: Tx, task_id: int) -> float | None:
-    """Of one due time, over the task's recent history, counting free skips."""
+    """Of one due time, over the task's recent history, counting what a gate saves."""
     recent = (
         sa.select(runs.c.cost, runs.c.input_tokens)
         .where(
@@ -201,6 +201,7 @@ def usual_cost(tx: Tx, task_id: int) -> float | None:
             runs.c.started_at.is_not(None),
             runs.c.finished_at.is_not(None),
         )
+        .where(runs.c.reason.is_distinct_from(Reason.BUDGET))
         .order_by(runs.c.id.desc())
         .limit(50)
     )

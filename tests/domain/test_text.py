@@ -1,0 +1,61 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hourhand.domain.masking import Mask
+from hourhand.domain.quiet import without_quiet_token
+from hourhand.i18n import negotiate
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "NO_REPLY",
+        "no_reply.",
+        "**[SILENT]**",
+        "`HEARTBEAT_OK`\n",
+        "```text\nNO_REPLY\n```",
+        "> 「NO\\_REPLY」",
+    ],
+)
+def test_a_token_alone_is_quiet(reply):
+    assert without_quiet_token(reply) == ""
+
+
+@pytest.mark.parametrize(
+    ("reply", "delivered"),
+    [
+        ("The disk is full.\n\n**NO_REPLY**", "The disk is full."),
+        ("HEARTBEAT_OK 会議は3時です", "会議は3時です"),
+        ("🔥 [silent]", "🔥"),
+        ("Mail from no_reply@example.com arrived", "Mail from no_reply@example.com arrived"),
+        ("Set NO_REPLY_TIMEOUT first", "Set NO_REPLY_TIMEOUT first"),
+        ("...", "..."),
+    ],
+)
+def test_any_other_text_is_delivered(reply, delivered):
+    assert without_quiet_token(reply) == delivered
+
+
+@given(st.lists(st.text("abc", max_size=6)), st.text("abc", min_size=4, max_size=6))
+def test_a_secret_is_masked_however_a_stream_is_cut(chunks, secret):
+    mask = Mask()
+    mask.add([secret])
+    assert (
+        "".join(map(mask.stream, [*chunks, "!"]))
+        == "".join(chunks).replace(secret, "[secret]") + "!"
+    )
+
+
+@pytest.mark.parametrize(
+    ("header", "language"),
+    [
+        ("", "en"),
+        ("fr-FR,ja;q=0.8,en;q=0.5", "ja"),
+        ("en;q=0.2, zh-Hant-HK", "zh-TW"),
+        ("zh-Hans-HK", "zh-CN"),
+        ("ja;q=0", "en"),
+    ],
+)
+def test_the_language_follows_the_header(header, language):
+    assert negotiate(header) == language

@@ -1,0 +1,110 @@
+"""Overlap, capacity, live output, and stopping."""
+
+import psutil
+
+from tests.support.api import agent, at, daily, eventually, every, reminder, script
+from tests.support.model import Hold
+
+
+def started(world, task):
+    """The running run of a script that prints its process id first, and that process."""
+    run = world.start(task)
+    printed = eventually(lambda: world.get(f"/runs/{run['id']}/output")["text"])
+    return run, psutil.Process(int(printed))
+
+
+def test_an_occurrence_during_a_run_is_a_recorded_skip(world):
+    task = world.add(script("sleep 600"), daily("09:00", "09:00"), timeout="2h")
+    world.advance("25h", busy=True)
+    first, second = world.runs(task)
+    assert first["status"] in ("queued", "running")
+    assert (second["status"], second["reason"], second["occurrences"]) == ("skipped", "overlap", 1)
+    assert "still busy" in world.inbox()[0]["text"]
+    assert world.start(task)["reason"] == "overlap"
+
+
+def test_scripts_wait_for_a_slot_and_reminders_do_not(world, model):
+    world.restart(script_capacity=2, agent_capacity=1)
+    hold = Hold()
+    model.script(hold)
+    for action in [script("sleep 600")] * 3 + [agent()] * 2 + [reminder()]:
+        world.add(action, at("1m"))
+    world.advance("1m", busy=True)
+    expected = ["running", "running", "queued", "running", "queued", "succeeded"]
+
+    def statuses():
+        return [world.runs(task)[0]["status"] for task in world.items("/tasks")]
+
+    eventually(lambda: statuses() == expected)
+    hold.release.set()
+    eventually(lambda: statuses() == ["running", "running", "queued"] + ["succeeded"] * 3)
+
+
+def test_cancelling_ends_the_process_and_keeps_its_output(world):
+    run, process = started(world, world.add(script("echo $$; sleep 600")))
+    world.post(f"/runs/{run['id']}/cancel")
+    run = world.until(run["id"])
+    assert (run["status"], run["output"]) == ("cancelled", f"{process.pid}\n")
+    assert not process.is_running()
+    assert world.inbox() == []
+
+
+def test_deleting_stops_the_work_and_leaves_nothing(world):
+    task = world.add(script("echo $$; [ -e ran ] && sleep 600; touch ran"))
+    world.run(task)
+    __, process = started(world, task)
+    world.delete(f"/tasks/{task['id']}")
+    eventually(lambda: not process.is_running())
+    for table in ("runs", "inbox", "chunks", "deliveries"):
+        assert world.sql(f"SELECT id FROM {table}") == []
+    assert not world.folder.task(int(task["id"])).exists()
+
+
+def test_a_timeout_fails_the_run(world, model):
+    model.script(Hold())
+    for action in (script("echo so far; sleep 600"), agent()):
+        run = world.run(world.add(action, timeout="1s"))
+        assert (run["status"], run["reason"]) == ("failed", "timeout")
+    assert [item["kind"] for item in world.inbox()] == ["failure"] * 2
+
+
+def test_a_shutdown_interrupts_and_only_a_task_that_opted_in_is_repeated(world):
+    source = "[ -e ran ] && exit; touch ran; echo $$; sleep 600"
+    plain, eager = (world.add(script(source), retry_interrupted=on) for on in (False, True))
+    for task in (plain, eager):
+        started(world, task)
+    world.restart()
+    world.settle()
+    assert [(run["status"], run["reason"]) for run in world.runs(plain)] == [
+        ("interrupted", "shutdown")
+    ]
+    assert [run["status"] for run in world.runs(eager)] == ["interrupted", "succeeded"]
+    assert "was interrupted" in world.inbox()[0]["title"]
+
+
+def test_a_busy_pinned_chat_skips_some_occurrences_and_holds_others(world, model):
+    chat = world.post("/chats", {"pinned": True})
+    action = agent(chat_id=chat["id"])
+    frequent = world.add(action, every("10m"), bounds={"end": "8:15"})
+    patient, one_shot = world.add(action, daily("08:10")), world.add(action, at("8:10"))
+    lucky = world.add(action, daily("08:14"))
+    model.script(hold := Hold())
+    world.post(f"/chats/{chat['id']}/messages", {"text": "Take your time"})
+    hold.arrived.wait()
+    world.advance("14m", busy=True)
+    tasks = (frequent, patient, one_shot, lucky)
+    assert [world.runs(task)[0]["status"] for task in tasks] == ["skipped"] + ["queued"] * 3
+    world.advance("2m", busy=True)
+    hold.release.set()
+    world.settle()
+    assert [world.runs(task)[0]["reason"] for task in tasks] == ["overlap", "overlap", None, None]
+    assert len(model.requests) == 3
+
+
+def test_a_script_gets_its_secrets_masked_and_no_model_key(world, model):
+    world.post("/secrets", {"name": "token", "value": "hunter2-value"})
+    source = 'echo "$TOKEN ${#TOKEN} [$OPENAI_API_KEY]"; echo "$TOKEN" >&2; exit 3'
+    run = world.run(world.add(script(source, secrets=["TOKEN"])))
+    assert (run["output"], run["exit_code"]) == ("[secret] 13 []\n", 3)
+    assert "[secret]" in run["error"]
+    assert "hunter2" not in str(world.inbox())
