@@ -1,23 +1,26 @@
 """An agent's run: decide in code whether to wake it, then give it its turn."""
 
+import asyncio
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from hourhand.domain import briefing
+from hourhand.domain import briefing, standing
 from hourhand.domain.action import Gate, Prompt
 from hourhand.domain.backend import CliAgent
 from hourhand.domain.job import Ending, Job, Occasion
 from hourhand.domain.outcome import Outcome, Reason, Status, skipped
-from hourhand.domain.task import DEFAULT_TIMEOUTS
+from hourhand.domain.task import DEFAULT_TIMEOUTS, Role
 from hourhand.domain.tool import Tool
 from hourhand.domain.turn import Reply, Turn
-from hourhand.runners import cli_agent
+from hourhand.domain.watch import BeatOccasion
+from hourhand.runners import cli_agent, home
 from hourhand.runners.builtin import Builtin
 from hourhand.runners.process import Launcher
 from hourhand.schedule.zones import load_zone
+from hourhand.scheduler.beat import Beat, BeatRecorder, consider
 from hourhand.scheduler.journal import Journal
 from hourhand.scheduler.live import Live
 from hourhand.scheduler.live_tools import LiveTools
@@ -28,6 +31,16 @@ from hourhand.store import chats
 from hourhand.store.install import Install
 
 ToolSource = Callable[[Occasion], Sequence[Tool[Any]]]
+
+
+@dataclass(frozen=True)
+class Waking:
+    """What the agent is woken with."""
+
+    data: list[str]
+    gate_digest: str | None = None
+    """Set if a gate had something to say."""
+    beat: Beat | None = None
 
 
 @dataclass(frozen=True)
@@ -46,20 +59,37 @@ class AgentRuns:
         if isinstance(prepared, Outcome):
             return Ending(job.run_id, prepared)
         live.mask.add(prepared.credentials())
-        prompt = job.spec.prompt if job.spec else None
-        data, digest = prepared.data, None
-        if prompt and prompt.gate:
-            seen = await self._gate(job, prompt.gate, prepared)
-            if isinstance(seen, Outcome):
-                return Ending(job.run_id, seen)
-            data, digest = [*data, briefing.fenced("gate", live.mask(seen))], _digest(seen)
-        reply = await self._take_turn(live, prepared, prompt, data)
-        outcome = reply.outcome
-        if prompt:
+        woken = await self._wake(live, prepared)
+        if isinstance(woken, Outcome):
+            return Ending(job.run_id, woken)
+        reply = await self._take_turn(live, prepared, woken)
+        outcome, context = reply.outcome, reply.context
+        if prompt := job.spec and job.spec.prompt:
             outcome = briefing.read_reply(outcome, quiet_allowed=prompt.quiet_allowed)
         if prepared.notices and outcome.status is Status.SUCCEEDED:
             self.journal.submit(partial(chats.mark_seen, message_ids=prepared.notices))
-        return Ending(job.run_id, outcome, gate_digest=digest, context=reply.context)
+        if woken.beat and outcome.quiet and _can_forget(prepared):
+            context = None
+        return Ending(job.run_id, outcome, gate_digest=woken.gate_digest, context=context)
+
+    async def _wake(self, live: Live, prepared: Preparation) -> Waking | Outcome:
+        """An outcome means that no model is called."""
+        job, woken = live.job, Waking(prepared.data)
+        beating = job.role is Role.HEARTBEAT
+        if gate := job.spec and job.spec.prompt and job.spec.prompt.gate:
+            seen = await self._gate(job, gate, prepared)
+            if isinstance(seen, str):
+                data = [*prepared.data, briefing.fenced("gate", live.mask(seen))]
+                woken = Waking(data, _digest(seen))
+            # A quiet gate says only that nothing is new outside; a beat may have other reasons.
+            elif not (beating and seen.reason is Reason.GATE):
+                return seen
+        if not beating:
+            return woken
+        beat = await asyncio.to_thread(
+            consider, self.install, prepared.occasion, gate_woke=bool(woken.gate_digest)
+        )
+        return beat if isinstance(beat, Outcome) else replace(woken, beat=beat)
 
     async def _gate(self, job: Job, gate: Gate, prepared: Preparation) -> str | Outcome:
         """What the gate printed, if that wakes the agent."""
@@ -71,17 +101,25 @@ class AgentRuns:
         wakes = not ran.quiet if gate.when == "output" else _digest(ran.output) != before
         return ran.output if wakes else skipped(Reason.GATE)
 
-    async def _take_turn(
-        self, live: Live, prepared: Preparation, prompt: Prompt | None, data: list[str]
-    ) -> Reply:
-        job, occasion = live.job, prepared.occasion
-        said = "\n\n".join([*data, prompt.prompt if prompt else job.request.text or ""])
-        recorder = Recorder(self.install.db, self.journal, live, prepared, said)
-        # The time goes in the prompt, so that the instructions stay the same and can be cached.
-        now = briefing.local_time(self.install.db.clock(), load_zone(zone_name(job)))
+    async def _take_turn(self, live: Live, prepared: Preparation, woken: Waking) -> Reply:
+        job, occasion, beat = live.job, prepared.occasion, woken.beat
+        prompt = job.spec.prompt if job.spec else None
+        said = "\n\n".join([*woken.data, prompt.prompt if prompt else job.request.text or ""])
+        if beat:
+            message = said = f"{beat.message}\n\n{said}"
+            recorder: Recorder = BeatRecorder(
+                self.install.db, self.journal, live, prepared, said, beat
+            )
+            occasion = BeatOccasion(**vars(occasion), watch=beat.watch) if beat.watch else occasion
+        else:
+            # The time goes in the prompt, so that the instructions stay the same and can be cached.
+            now = briefing.local_time(self.install.db.clock(), load_zone(zone_name(job)))
+            message = f"[It is {now}.]\n{said}"
+            recorder = Recorder(self.install.db, self.journal, live, prepared, said)
+        from_home, problem = await asyncio.to_thread(home.instructions, prepared.workplace.home)
         turn = Turn(
-            f"[It is {now}.]\n{said}",
-            _instructions(occasion, prompt, has_data=bool(data)),
+            message,
+            _instructions(occasion, prompt, woken, from_home),
             prepared.backend,
             prepared.workplace,
             recorder,
@@ -99,7 +137,8 @@ class AgentRuns:
         )
         if reply.outcome.reason is Reason.BUDGET and not recorder.began:
             return Reply(skipped(Reason.BUDGET, reply.outcome.error))
-        return reply
+        warnings = (*reply.outcome.warnings, *filter(None, [problem, beat and beat.warning]))
+        return replace(reply, outcome=replace(reply.outcome, warnings=warnings))
 
     async def _on_cli(self, turn: Turn) -> Reply:
         with self.live_tools.lend(turn.tools) as server:
@@ -107,14 +146,22 @@ class AgentRuns:
             return await cli_agent.run_turn(self.launcher, lent)
 
 
-def _instructions(occasion: Occasion, prompt: Prompt | None, *, has_data: bool) -> str:
-    parts = [
-        occasion.agent.instructions,
-        briefing.UNATTENDED if prompt else "",
-        briefing.QUIET_ALLOWED if prompt and prompt.quiet_allowed else "",
-        briefing.DATA if has_data else "",
-    ]
+def _instructions(occasion: Occasion, prompt: Prompt | None, woken: Waking, from_home: str) -> str:
+    parts = [occasion.agent.instructions, from_home]
+    if occasion.chat and occasion.chat.standing:
+        parts.append(standing.HOME)
+    if prompt and woken.beat:
+        parts.append(standing.beat_instructions(gated=bool(prompt.gate)))
+    elif prompt:
+        parts += [briefing.UNATTENDED, briefing.QUIET_ALLOWED if prompt.quiet_allowed else ""]
+    if woken.data:
+        parts.append(briefing.DATA)
     return "\n\n".join(part for part in parts if part)
+
+
+def _can_forget(prepared: Preparation) -> bool:
+    """A CLI agent's session cannot be wound back, so only a new one can be left behind."""
+    return not (isinstance(prepared.backend, CliAgent) and prepared.context)
 
 
 def _digest(output: str) -> str:

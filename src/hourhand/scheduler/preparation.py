@@ -86,7 +86,7 @@ def _chat(tx: Tx, job: Job, prompt: Prompt | None) -> Chat | None:
 
 def _equipment(job: Job, prompt: Prompt | None, chat: Chat | None) -> Equipment:
     """In a pinned chat the task brings its tools, and the chat keeps its model and project."""
-    if prompt and chat and job.role is not Role.HEARTBEAT:
+    if prompt and chat and job.role is Role.ORDINARY:
         kept = {"model": chat.model, "thinking": chat.thinking, "project": chat.project}
         return prompt.model_copy(update=kept)
     return prompt or chat or Equipment()
