@@ -24,7 +24,7 @@ soak: .venv/.dev
 
 # Programs from npm that some tests drive. Without them those tests are skipped.
 tools:
-	npm install --prefix .tools --no-audit --no-fund opencode-ai@1.19.5 axe-core@AXE
+	npm install --prefix .tools --no-audit --no-fund opencode-ai@1.19.5 axe-core@4.10.3
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Hourhand needs Python 3.11 or later. Try: make PYTHON=python3.11")'

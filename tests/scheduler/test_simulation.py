@@ -1,6 +1,6 @@
 """Random edits, pauses, downtime, clock jumps and crashes, against a simple model of the rules.
 
-`HOURHAND_SIMULATED_DAYS=365 make test ARGS="-k simulation"` runs a year.
+`SIMULATED_DAYS=365 make test ARGS="-k simulation"` runs a year.
 """
 
 import os
@@ -13,9 +13,10 @@ import pytest
 
 from tests.support.api import reminder, script
 
-DAYS = int(os.environ.get("HOURHAND_SIMULATED_DAYS", "14"))
+DAYS = int(os.environ.get("SIMULATED_DAYS", "14"))
 ZONES = ["UTC", "America/New_York", "Asia/Kolkata", "Europe/Berlin"]
 ACTIONS = {"succeeded": [reminder(), script("echo fine")], "failed": [script("false")]}
+LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 STEP = timedelta(minutes=15)
 
 
@@ -32,7 +33,7 @@ class Expected:
     """Due times after this are still to be accounted for."""
     paused: bool = False
     rows: list = field(default_factory=list)
-    last_due: datetime = datetime.min.replace(tzinfo=UTC)
+    last_due: datetime = LONG_AGO
 
     def is_due(self, moment):
         schedule, local = self.schedule, moment.astimezone(self.zone)
@@ -45,7 +46,7 @@ class Expected:
         return on_day and f"{local:%H:%M}" in schedule["times"]
 
     def due_times(self, until):
-        moment = self.upto - (self.upto - datetime(2000, 1, 1, tzinfo=UTC)) % STEP + STEP
+        moment = self.upto - (self.upto - LONG_AGO) % STEP + STEP
         while moment <= until:
             if self.is_due(moment):
                 yield moment
@@ -151,7 +152,7 @@ class Simulation:
         self.world.jump(self.world.now - timedelta(minutes=self.random.randrange(1, 600)))
 
     def length(self):
-        return f"{self.random.choice([self.random.randrange(1, 120), self.random.randrange(1, 1800)])}m"
+        return f"{self.random.randrange(1, self.random.choice([120, 1800]))}m"
 
     def time_passed(self, *, awake):
         for task in self.tasks:

@@ -114,6 +114,8 @@ class Actor:
     scopes: tuple[Scope, ...] = ALL_SCOPES
     ceiling: Equipment | None = None
     """For an agent: the most that it may hand on to a task."""
+    expires_at: datetime | None = None
+    """Of its API token."""
 
     @property
     def id(self) -> int:
@@ -122,6 +124,15 @@ class Actor:
     @property
     def in_person(self) -> bool:
         return self.interface not in ("mcp", "agent")
+
+    @property
+    def administers(self) -> bool:
+        return self.user.admin and "admin" in self.scopes
+
+    def require_lasting(self) -> None:
+        """Before making a credential that would outlive this one."""
+        if self.expires_at:
+            raise Forbidden(_("A token that expires cannot make other credentials."))
 
     def require(self, scope: Scope) -> None:
         if scope == "admin" and not self.user.admin:

@@ -22,6 +22,10 @@ class Dispatcher(Chore):
         self._zone: str | None = None
 
     def run_once(self) -> float:
+        if self._db.write_fault:
+            # Health follows the latest write, so find out whether writing works again.
+            with self._db.write() as tx:
+                switches.put(tx, "recovered_at", tx.now.isoformat())
         # Tasks in other zones must fire even if the machine's own has become unreadable.
         with suppress(Invalid):
             self._follow_the_machine()

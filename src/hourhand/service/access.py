@@ -49,10 +49,13 @@ class Access(Part):
             raise Forbidden(_("A run's credential reaches only the tools of that run."))
         with self.install.db.read() as tx:
             user, token = _holder(tx, kind, secret)
-        return Actor(user, interface, token.scopes)
+        return Actor(
+            user, interface, token.scopes, expires_at=token.expires_at if kind == "api" else None
+        )
 
     def sign_in_link(self, actor: Actor) -> str:
         """A code that opens one browser session, with the actor's own scopes."""
+        actor.require_lasting()
         with self._writing(actor) as tx:
             return tokens.issue(tx, actor.user, "link", "link", actor.scopes, LINK_LIFE).token or ""
 
@@ -73,6 +76,7 @@ class Access(Part):
             return tokens.listed(tx, actor.id, wanted)
 
     def create_token(self, actor: Actor, new: NewToken) -> Token:
+        actor.require_lasting()
         scopes = actor.scopes if new.scopes is None else new.scopes
         for scope in set(scopes) - set(actor.scopes):
             raise Forbidden(_("This token lacks the '{scope}' scope.", scope=scope), field="scopes")
@@ -86,9 +90,10 @@ class Access(Part):
 
     def revoke_token(self, actor: Actor, token_id: int) -> None:
         """An admin may revoke anyone's."""
-        anyones = actor.user.admin and "admin" in actor.scopes
         with self._writing(actor) as tx:
-            if (name := tokens.revoke(tx, token_id, None if anyones else actor.id)) is None:
+            if (
+                name := tokens.revoke(tx, token_id, None if actor.administers else actor.id)
+            ) is None:
                 raise NotFound(_("There is no such token."))
             audit.record(tx, actor, "token.revoke", token_id, name)
 

@@ -48,6 +48,10 @@ class Accounts(Part):
         with self._reading(actor, "admin") as tx:
             return accounts.list_users(tx, wanted)
 
+    def user(self, actor: Actor, name: str) -> User:
+        with self._reading(actor, "admin") as tx:
+            return _named(tx, name)
+
     def create_user(self, actor: Actor, new: NewUser) -> User:
         actor.require("admin")
         hashed = hash_password(new.password) if new.password else None

@@ -54,6 +54,7 @@ class Events:
                 loop.call_soon_threadsafe(pending.add, event)
 
         self._readers.add(pending)
+        check_at = loop.time() + KEEP_ALIVE
         try:
             with self._bus.listening(hear), suppress(Unauthorized):
                 yield "retry: 2000\nevent: ready\ndata: {}\n\n"
@@ -62,8 +63,9 @@ class Events:
                         await asyncio.wait_for(pending.arrived.wait(), KEEP_ALIVE)
                     pending.arrived.clear()
                     events, pending.events = pending.events, {}
-                    if not events or any(event.topic == "settings" for event in events):
+                    if loop.time() > check_at or any(one.topic == "settings" for one in events):
                         await asyncio.to_thread(reauthenticate)
+                        check_at = loop.time() + KEEP_ALIVE
                     yield "".join(map(_frame, events)) or ": still here\n\n"
                     await asyncio.sleep(BETWEEN_BATCHES)
         finally:

@@ -72,6 +72,7 @@ class Passwords(Part):
 
     def change(self, actor: Actor, change: PasswordChange) -> None:
         """Ends the user's browser sessions. A password grants every scope, so it takes them all."""
+        actor.require_lasting()
         for scope in set(ALL_SCOPES) - set(actor.scopes):
             actor.require(scope if actor.user.admin else "write")
         with self._reading(actor) as tx:

@@ -35,7 +35,7 @@ def check_equipment(
 ) -> None:
     """A model may be left to be set up later; any that is named must resolve."""
     catalogue.grants(using.tools)
-    if "host" in using.tools and not actor.in_person:
+    if "host" in using.tools and not (actor.administers and actor.in_person):
         raise Forbidden(_("Only an admin, in person, can grant host."), field="tools")
     check_ceiling(actor, using)
     if backend == BUILT_IN:

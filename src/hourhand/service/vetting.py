@@ -160,7 +160,7 @@ class Vetting:
         return action.model_copy(update={"gate": gate})
 
     def _sandboxed(self, asked: bool) -> bool:
-        sandboxed = asked or not (self._user.admin and self._actor.in_person)
+        sandboxed = asked or not (self._actor.administers and self._actor.in_person)
         if sandboxed and (problem := sandbox_problem()):
             raise Invalid(problem, field="sandbox")
         return sandboxed

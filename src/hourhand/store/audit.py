@@ -10,6 +10,8 @@ from hourhand.store import paging
 from hourhand.store.tables import audit, users
 from hourhand.store.transaction import Tx
 
+ADMINISTERED = ("user", "workspace", "policy", "token")
+
 
 def record(tx: Tx, actor: Actor, action: str, subject_id: int | None, subject: str) -> None:
     record_all(tx, actor, action, [(subject_id, subject)])
@@ -30,9 +32,9 @@ def record_all(
 
 
 def listed(tx: Tx, viewer_id: int, wanted: Paging) -> Page[AuditEntry]:
-    """Other people's tasks and runs are shown by id alone, since a name can say much."""
-    private = audit.c.action.startswith("task.") | audit.c.action.startswith("run.")
-    subject = sa.case((private & (audit.c.owner_id != viewer_id), ""), else_=audit.c.subject)
+    """What other people own is shown by id alone, since a name can say much."""
+    public = sa.or_(*(audit.c.action.startswith(f"{kind}.") for kind in ADMINISTERED))
+    subject = sa.case((public | (audit.c.owner_id == viewer_id), audit.c.subject), else_="")
     user = sa.select(users.c.name).where(users.c.id == audit.c.owner_id).scalar_subquery()
     query = sa.select(
         *(audit.c[name] for name in ("id", "interface", "action", "subject_id")),

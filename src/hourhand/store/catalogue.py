@@ -194,11 +194,13 @@ def endpoint_model(saved: Opened[Endpoint], model: str | None, field: str = "mod
     if not (model := model or endpoint.model):
         message = _("Say which model, as {endpoint}:MODEL.", endpoint=endpoint.name)
         raise Invalid(message, field=field)
+    # A member cannot put a price of their own on what the server's key pays for.
+    priced = saved.trusted or endpoint.base_url or endpoint.api_key
     return Model(
         f"{endpoint.provider}:{model}",
         endpoint.base_url,
         endpoint.api_key,
-        endpoint.input_price,
-        endpoint.output_price,
+        endpoint.input_price if priced else None,
+        endpoint.output_price if priced else None,
         allow_private=saved.trusted,
     )

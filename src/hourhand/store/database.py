@@ -26,16 +26,19 @@ BUSY_SECONDS = 5
 WRITE_LOCK = 0x486F757268616E64
 EVENTS_CHANNEL = "hourhand"
 EVENTS_PER_NOTIFICATION = 3
-_POSTGRES_OPTIONS = {
+POSTGRES_OPTIONS = {
     "connect_timeout": 5,
     "tcp_user_timeout": 15_000,
     "keepalives_idle": 15,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
     "application_name": "hourhand",
 }
 # A node that freezes in mid-write must not keep the lock from the others.
 _TAKE_TURN = sa.text(
     "SELECT clock_timestamp() FROM (SELECT"
     " set_config('idle_in_transaction_session_timeout', :patience, true),"
+    " set_config('tcp_user_timeout', '15s', true),"
     f" set_config('lock_timeout', '30s', true), pg_advisory_xact_lock({WRITE_LOCK})) AS turn"
 )
 _NOTIFY = sa.text(f"SELECT pg_notify('{EVENTS_CHANNEL}', p) FROM unnest(CAST(:all AS text[])) AS p")
@@ -75,7 +78,7 @@ class Database:
         try:
             engine = sa.create_engine(
                 sa.make_url(url).set(drivername="postgresql+psycopg"),
-                connect_args=_POSTGRES_OPTIONS,
+                connect_args=POSTGRES_OPTIONS,
                 max_overflow=10,
                 pool_pre_ping=True,
                 pool_use_lifo=True,
@@ -108,7 +111,8 @@ class Database:
             yield tx
             if self.shared and tx.events:
                 tx.execute(_NOTIFY, all=self._payloads(list(tx.events)))
-        self.write_fault = None
+        if tx.events:  # One that changed nothing would succeed on a full disk too.
+            self.write_fault = None
         self.bus.publish(tx.events)
 
     def _payloads(self, events: list[Event]) -> list[str]:

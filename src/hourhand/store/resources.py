@@ -3,12 +3,12 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import sqlalchemy as sa
 
 from hourhand.domain.account import User
-from hourhand.domain.resource import Resource, ResourceKind, ResourceSpec, Shareable
+from hourhand.domain.resource import SPECS, Resource, ResourceKind, ResourceSpec, Shareable
 from hourhand.domain.values import Page, Paging
 from hourhand.store import paging
 from hourhand.store.tables import resources
@@ -37,7 +37,7 @@ def save(
 ) -> Resource:
     values = {
         "label": label,
-        "shown": spec.model_dump_json(exclude=spec.sealed),
+        "shown": spec.model_dump_json(exclude=spec.sealed | {"shared"}),
         "sealed": vault.seal(spec.model_dump_json(include=spec.sealed)),
         "shared": isinstance(spec, Shareable) and spec.shared,
     }
@@ -68,7 +68,7 @@ def with_id(tx: Tx, user: User, kind: ResourceKind, id: str) -> Resource | None:
 def open(tx: Tx, vault: Vault, user: User, spec: type[Spec], name: str) -> Opened[Spec] | None:
     if not (row := _row(tx, user, spec.kind, name)):
         return None
-    whole = json.loads(row.shown) | json.loads(vault.open(row.sealed))
+    whole = _shown(row) | json.loads(vault.open(row.sealed))
     return Opened(spec.model_validate(whole), trusted=user.admin or row.shared)
 
 
@@ -86,12 +86,6 @@ def stop_sharing(tx: Tx, owner_id: int) -> None:
     tx.execute(resources.update().where(resources.c.owner_id == owner_id), shared=False)
 
 
-def any_sealed(tx: Tx) -> str | None:
-    """Something to try the key on."""
-    sealed: str | None = tx.scalar(sa.select(resources.c.sealed).order_by(resources.c.id).limit(1))
-    return sealed
-
-
 def _row(tx: Tx, user: User, kind: ResourceKind, name: str) -> Row | None:
     row: Row | None = tx.remember(
         (kind, user.id, name),
@@ -102,10 +96,15 @@ def _row(tx: Tx, user: User, kind: ResourceKind, name: str) -> Row | None:
     return row
 
 
+def _shown(row: Row) -> dict[str, Any]:
+    shown: dict[str, Any] = json.loads(row.shown)
+    return shown | {"shared": row.shared} if issubclass(SPECS[row.kind], Shareable) else shown
+
+
 def _resources(rows: Sequence[Row]) -> list[Resource]:
     return [
         Resource(
-            **json.loads(row.shown),
+            **_shown(row),
             id=row.id,
             label=row.label,
             mine=row.mine,

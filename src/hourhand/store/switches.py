@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from hourhand.store.tables import settings
 from hourhand.store.transaction import Tx
 
-Name = Literal["install_id", "scheduling", "local_zone"]
+Name = Literal["install_id", "scheduling", "local_zone", "key_sample", "recovered_at"]
 
 _GET = sa.select(settings.c.value).where(settings.c.name == sa.bindparam("name"))
 
