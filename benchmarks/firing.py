@@ -1,16 +1,19 @@
-"""A burst of reminders through the real server, from the due instant to the last commit."""
+"""Bursts through the real server, from the due instant to the last commit."""
 
+import math
+import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 
 from benchmarks.copying import copy_rows
-from benchmarks.install import MICROS, Install, installed, task
+from benchmarks.install import MICROS, Install, Json, every_from, installed, task
 from benchmarks.schedules import crons
-from benchmarks.timing import sleep_until, with_lead
+from benchmarks.timing import sleep_until, verify, with_lead
 from hourhand.domain.task import MAX_BATCH
 from tests.support.api import reminder
 
 SHARED_SCHEDULES = 50
+_FILED = "inbox JOIN runs ON runs.id = run_id WHERE status = 'succeeded' AND scheduled_for = :due"
 
 
 def burst_size(quick: bool) -> int:
@@ -40,7 +43,7 @@ def reminder_burst(
     return with_lead(3 + created / 8000 + distinct / 5000 + count / 25_000, attempt)
 
 
-def cron_reminders(due: int, count: int, distinct: int) -> list[dict[str, object]]:
+def cron_reminders(due: int, count: int, distinct: int) -> list[Json]:
     return [
         task(number, {"kind": "cron", "expr": str(cron)}, reminder(f"Reminder {number}"))
         for number, cron in enumerate(crons(due, count, distinct))
@@ -50,9 +53,25 @@ def cron_reminders(due: int, count: int, distinct: int) -> list[dict[str, object
 def _verify(install: Install, count: int, due: int) -> None:
     install.expect(count, "runs")
     install.expect(count, "tasks WHERE next_run_at > :due AND fired = 1", due=due * MICROS)
+    install.expect(count, f"{_FILED} AND output LIKE 'Reminder %'", due=due * MICROS)
+
+
+def work_burst(install: Install, count: int, action: Json, output: str) -> float:
+    """Seconds for scripts or agent runs, after one run that loads whatever they need."""
+    warm_up = install.server.add(action)
+    verify("the first run's error", install.server.run(warm_up)["error"], None)
+    install.server.delete(f"/tasks/{warm_up['id']}")
+    due = when_due(install, count, action, channels=["inbox"])
+    seconds = install.when_finished(due) - due
     install.expect(
-        count,
-        "inbox JOIN runs ON runs.id = inbox.run_id"
-        " WHERE status = 'succeeded' AND scheduled_for = :due AND output LIKE 'Reminder %'",
-        due=due * MICROS,
+        count, f"{_FILED} AND output LIKE :output", due=due * MICROS, output=f"{output}%"
     )
+    return seconds
+
+
+def when_due(install: Install, count: int, action: Json, **fields: object) -> int:
+    """Create tasks that are due soon, and sleep until then. Gives that instant."""
+    due = math.ceil(time.time() + 1.5 + count / 2500)
+    install.create([task(n, every_from("1h", due), action, **fields) for n in range(count)])
+    sleep_until(due)
+    return due

@@ -1,5 +1,6 @@
 """A throwaway install: a real `hourhand serve`, and a view of its database from outside."""
 
+import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
@@ -7,14 +8,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import psutil
 import sqlalchemy as sa
 
-from benchmarks.timing import verify, when
-from hourhand.config import DataFolder
+from benchmarks.timing import POLL, verify, when
+from hourhand.config import MIB, DataFolder
 from hourhand.domain.task import MAX_BATCH
-from tests.support.process import ServerProcess
+from tests.support.api import every
+from tests.support.process import COMMAND, ServerProcess
 
 MICROS = 1_000_000
+DAY = 86_400
 
 Json = dict[str, Any]
 
@@ -45,12 +49,32 @@ class Install:
         """`rows` is what follows FROM."""
         verify(rows, self.value(f"SELECT count(*) FROM {rows}", **values), count)
 
-    def when_none(self, rows: str, poll: float = 0.002, **values: Any) -> float:
+    def when_none(self, rows: str, poll: float = POLL, **values: Any) -> float:
         """When a reader in this process first finds no such rows committed."""
         return when(lambda: not self.rows(f"SELECT 1 FROM {rows} LIMIT 1", **values), poll)
 
     def when_dispatched(self, due: float) -> float:
         return self.when_none("tasks WHERE next_run_at <= :due", due=int(due * MICROS))
+
+    def when_finished(self, due: float) -> float:
+        """When every task has been dispatched, and every run has ended."""
+        self.when_dispatched(due)
+        return self.when_none("runs WHERE finished_at IS NULL", poll=0.01)
+
+    def command(self, *arguments: str) -> str:
+        """What `hourhand` prints."""
+        ended = subprocess.run(
+            [*COMMAND, *arguments], env=self.server.env, capture_output=True, text=True
+        )
+        verify(f"exit code of hourhand {arguments} {ended.stderr}", ended.returncode, 0)
+        return ended.stdout
+
+    def processes(self) -> list[psutil.Process]:
+        server = psutil.Process(self.server.process.pid)
+        return [server, *server.children(recursive=True)]
+
+    def resident_mib(self) -> float:
+        return sum(process.memory_info().rss for process in self.processes()) / MIB
 
     def create(self, tasks: Sequence[Json]) -> None:
         for start in range(0, len(tasks), MAX_BATCH):
@@ -72,7 +96,5 @@ def task(number: int, schedule: Json, action: Json, **more: Any) -> Json:
     return {**named, "schedule": schedule, "action": action, **more}
 
 
-def hourly_from(due: float) -> Json:
-    whole, micros = divmod(round(due * MICROS), MICROS)
-    anchor = time.strftime(f"%Y-%m-%dT%H:%M:%S.{micros:06}Z", time.gmtime(whole))
-    return {"kind": "every", "every": "1h", "anchor": anchor}
+def every_from(interval: str, due: float) -> Json:
+    return every(interval, anchor=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(due)))

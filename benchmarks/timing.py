@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from statistics import median
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -58,8 +59,14 @@ def seconds_for(act: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def percentile(values: Sequence[float], share: float) -> float:
-    return sorted(values)[math.ceil(share * len(values)) - 1]
+def in_turn_ms(times: int, *acts: Callable[[], object]) -> list[float]:
+    """The median for each, after a round to warm up. They take turns, so noise hits all alike."""
+    rounds = [[seconds_for(act) for act in acts] for __ in range(times + 1)]
+    return [1000 * median(samples) for samples in zip(*rounds[1:], strict=True)]
+
+
+def p99_ms(seconds: Sequence[float]) -> float:
+    return 1000 * sorted(seconds)[math.ceil(0.99 * len(seconds)) - 1]
 
 
 def apart(function: Callable[..., T], *arguments: Any) -> T:

@@ -15,13 +15,17 @@ from apscheduler.schedulers.background import BackgroundScheduler
 from apscheduler.triggers.cron import CronTrigger
 
 from benchmarks.schedules import crons
-from benchmarks.timing import PATIENCE, sleep_until, verify, with_lead
+from benchmarks.timing import PATIENCE, seconds_for, sleep_until, verify, with_lead
 
 NAME = "APScheduler"
 
 
 def nothing() -> None:
     pass
+
+
+def clock() -> float:
+    return time.time()
 
 
 def burst(
@@ -41,6 +45,40 @@ def burst(
             return max(end.wait() for end in ends) - due
 
     return with_lead(1 + count / 2200, attempt)
+
+
+def steady(stored: int, seconds: int, each_second: int) -> tuple[list[float], list[float]]:
+    """How late each job started, and how late its next time was committed."""
+    started: list[float] = []
+    committed: list[float] = []
+
+    def note_start(event: Any) -> None:
+        started.append(event.retval - event.scheduled_run_time.timestamp())
+
+    def note_commit(event: Any) -> None:
+        committed.append(time.time() - event.scheduled_run_times[0].timestamp())
+
+    count = seconds * each_second
+    with _paused_scheduler() as scheduler:
+        _add(scheduler, nothing, int(time.time()) + 12 * 3600, stored - count, 50)
+        first = int(time.time()) + 2
+        for second in range(seconds):
+            _add(scheduler, clock, first + second, each_second, 1)
+        scheduler.add_listener(note_start, EVENT_JOB_EXECUTED)
+        scheduler.add_listener(note_commit, EVENT_JOB_SUBMITTED)
+        scheduler.resume()
+        time.sleep(first + seconds - time.time())
+    verify("APScheduler's jobs", (len(started), len(committed)), (count, count))
+    return started, committed
+
+
+def create(count: int, distinct: int) -> float:
+    """Seconds to add the jobs. It has no call that adds several."""
+    with _paused_scheduler() as scheduler:
+        due = int(time.time()) + 3600
+        seconds = seconds_for(lambda: _add(scheduler, nothing, due, count, distinct))
+        verify("APScheduler's jobs", len(scheduler.get_jobs()), count)
+    return seconds
 
 
 class _End:

@@ -1,1 +1,4 @@
-"""One module for each workload. Each has `measure(quick)`, which yields figures."""
+"""One module for each workload.
+
+Each has `measure(quick)`, which yields figures, and sets `ONCE` if `--repeat` should pass it by.
+"""
