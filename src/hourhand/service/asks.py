@@ -7,6 +7,7 @@ from hourhand.errors import Conflict, Invalid
 from hourhand.i18n import _
 from hourhand.service.chats import Chats
 from hourhand.service.part import Part
+from hourhand.service.proposals import Proposals
 from hourhand.store import asks, chats
 from hourhand.store.transaction import Tx
 
@@ -30,7 +31,12 @@ class Asks(Part):
                 Chats(self.install).send_in(
                     tx, actor, chats.get(tx, actor.id, ask.chat_id), message
                 )
-            return asks.settle(tx, actor.id, ask, "answered", text)
+            if ask.kind == "proposal":
+                Proposals(self.install).decide(tx, actor, ask, text)
+            answered = asks.settle(tx, actor.id, ask, "answered", text)
+        if ask.kind == "proposal" and text == YES:
+            Proposals(self.install).tidy_after(ask)
+        return answered
 
     def close(self, actor: Actor, ask_id: int) -> Ask:
         with self._writing(actor) as tx:
