@@ -86,6 +86,12 @@ def stop_sharing(tx: Tx, owner_id: int) -> None:
     tx.execute(resources.update().where(resources.c.owner_id == owner_id), shared=False)
 
 
+def any_sealed(tx: Tx) -> str | None:
+    """Something to try the key on."""
+    sealed: str | None = tx.scalar(sa.select(resources.c.sealed).order_by(resources.c.id).limit(1))
+    return sealed
+
+
 def _row(tx: Tx, user: User, kind: ResourceKind, name: str) -> Row | None:
     row: Row | None = tx.remember(
         (kind, user.id, name),
