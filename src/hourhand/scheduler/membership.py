@@ -1,7 +1,6 @@
 """This node's place among the others: its lease, and recovering from those that lost theirs."""
 
 import logging
-import time
 from datetime import timedelta
 
 from hourhand.domain.events import Event
@@ -21,27 +20,28 @@ class Membership(Chore):
         self._db = install.db
         self.labels = [label.lower() for label in install.settings.node_labels]
         self._lease = timedelta(seconds=install.settings.lease_seconds)
-        self._connected_since = time.monotonic()
         with self._db.write() as tx:
+            if self._db.shared:
+                nodes.require_same_key(tx, install.vault)
+            self._renewed_at = self._steady_since = tx.lease_now
             self.node_id = nodes.join(tx, self.labels, self._lease if self._db.shared else None)
             recovery.recover_from_lost_nodes(tx)
 
     def run_once(self) -> float:
-        lease = self._lease.total_seconds()
-        if self.fault or time.monotonic() - self.last_good_pass > lease:
-            self._connected_since = time.monotonic()
         node_id = self.node_id
         with self._db.write() as tx:
             if not nodes.renew(tx, node_id, self._lease):
                 log.warning("This node was given up for dead. Its work stops, and it joins anew.")
                 node_id = nodes.join(tx, self.labels, self._lease)
-            # After an outage every lease looks expired, so the others get time to renew theirs.
-            if time.monotonic() - self._connected_since >= lease:
+            # What held up this renewal may have held up the others', so they get time to renew.
+            if tx.lease_now - self._renewed_at > self._lease / 2:
+                self._steady_since = tx.lease_now
+            if tx.lease_now - self._steady_since >= self._lease:
                 nodes.drop_expired(tx)
             recovery.recover_from_lost_nodes(tx)
-        self.node_id = node_id
+        self.node_id, self._renewed_at = node_id, tx.lease_now
         self._db.bus.publish(RECHECK)
-        return lease / 4
+        return self._lease.total_seconds() / 4
 
     def leave(self) -> None:
         with self._db.write() as tx:

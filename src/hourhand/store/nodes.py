@@ -10,8 +10,26 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
+from hourhand.errors import Unavailable
+from hourhand.store import resources, switches
 from hourhand.store.tables import nodes
 from hourhand.store.transaction import Row, Tx
+from hourhand.store.vault import Vault
+
+
+def require_same_key(tx: Tx, vault: Vault) -> None:
+    """Any key will do while nothing is encrypted and no other node is up."""
+    others = tx.count(nodes, nodes.c.lease >= tx.lease_now)
+    if sample := switches.get(tx, "key_sample") if others else resources.any_sealed(tx):
+        try:
+            vault.open(sample)
+        except Unavailable:
+            raise Unavailable(
+                "This node's secret key is not the one that the database uses. Set "
+                "HOURHAND_SECRET_KEY to the same value on every node. If the first node had none, "
+                "the value is in the file secret.key in its data folder."
+            ) from None
+    switches.put(tx, "key_sample", vault.seal(""))
 
 
 def join(tx: Tx, labels: Sequence[str], lease: timedelta | None) -> int:
