@@ -15,7 +15,7 @@ from hourhand.config import MIB
 from hourhand.errors import HourhandError, Invalid, TooLarge
 
 USER_AGENT = "hourhand-cli"
-COMPLETION_SECONDS = 2
+BRIEF_SECONDS = 2
 
 
 @cache
@@ -29,8 +29,9 @@ def names_at(path: str, key: str = "name") -> Callable[[str], list[str]]:
     def complete(incomplete: str) -> list[str]:
         search = incomplete.strip() if path == "/tasks" else None
         try:
-            with Client(user_agent=USER_AGENT, timeout=COMPLETION_SECONDS) as client:
-                return [inert(item[key]) for item in client.each(path, 200, q=search or None)]
+            with Client(user_agent=USER_AGENT, timeout=BRIEF_SECONDS) as client:
+                items = client.each(path, 200, q=search or None)
+                return [inert(item[key]) for item in items if item[key]]
         except HourhandError:
             return []
 
@@ -109,10 +110,11 @@ def _decoded(content: bytes, source: str, field: str) -> str:
         raise Invalid(f"{source} is not UTF-8 text. Save it as UTF-8.", field=field) from None
 
 
-def read_secret(label: str, *, twice: bool = False) -> str:
-    """From a hidden prompt, or from standard input when that is not a terminal."""
+def read_secret(label: str, *, twice: bool = False, line: bool = False) -> str:
+    """From a hidden prompt, or else all of standard input, or its next `line`."""
     if not sys.stdin.isatty():
-        return text_or_file("@-", label).removesuffix("\n")
+        read = sys.stdin.buffer.readline if line else sys.stdin.buffer.read
+        return _decoded(read(MIB + 1), "Standard input", label).removesuffix("\n")
     typed: str = typer.prompt(
         label, "", hide_input=True, show_default=False, confirmation_prompt=twice, err=True
     )

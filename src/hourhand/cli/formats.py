@@ -1,7 +1,8 @@
 """Times, amounts and states as people read them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from rich.text import Text
@@ -29,7 +30,7 @@ def state(word: str) -> Text:
 
 def span(seconds: float) -> str:
     """The two largest units: `3h 20m`."""
-    rest, parts = round(seconds), []
+    rest, parts = round(seconds), list[str]()
     for unit, size in _UNITS:
         amount, rest = divmod(rest, size)
         if amount or parts:
@@ -71,3 +72,19 @@ def counted(count: int, noun: str) -> str:
 
 def listed(items: Iterable[object] | None, empty: str = "") -> str:
     return ", ".join(map(str, items or ())) or empty
+
+
+def limits(budget: Mapping[str, Any] | None) -> str:
+    """`$20.00 a day, 10,000,000 tokens a day`."""
+    return listed(
+        f"{money(most) if name.endswith('cost') else counted(most, 'token')} "
+        f"a {'day' if name.startswith('daily') else 'month'}"
+        for name, most in (budget or {}).items()
+        if most is not None
+    )
+
+
+def gist(text: str | None, longest: int = 100) -> str:
+    """The start of a text, on one line."""
+    line = " ".join((text or "")[: 4 * longest].split())
+    return line if len(line) <= longest else f"{line[: longest - 1]}…"

@@ -16,6 +16,7 @@ NARROWEST = 12
 # Control characters but tab and newline, and the marks that reorder the text around them.
 _ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _ACTIVE_IN_JSON = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_mid_line = False
 
 
 @cache
@@ -55,11 +56,19 @@ def complain(text: str) -> None:
 
 def write(text: str) -> None:
     """A document or a run's output: inert on a terminal, and exact in a pipe or a file."""
+    global _mid_line
     if sys.stdout.isatty():
         sys.stdout.write(inert(text))
     else:
         sys.stdout.buffer.write(text.encode())
     sys.stdout.flush()
+    _mid_line = not text.endswith("\n") if text else _mid_line
+
+
+def end_line(*, always: bool = False) -> None:
+    """Finish the line that `write` left open: on a terminal, or `always`."""
+    if _mid_line and (always or sys.stdout.isatty()):
+        write("\n")
 
 
 def print_json(value: object) -> None:

@@ -37,7 +37,7 @@ class Connection:
         self._http = httpx.Client(
             base_url=self.url + PREFIX,
             headers={"Authorization": f"Bearer {self.token}", "User-Agent": user_agent},
-            timeout=httpx.Timeout(timeout, connect=CONNECT_SECONDS),
+            timeout=httpx.Timeout(timeout, connect=min(timeout, CONNECT_SECONDS)),
             # A transport of our own takes no proxy from the environment. Plain HTTP has no
             # certificate to verify, and loading the authorities takes longer than a request.
             transport=httpx.HTTPTransport(verify=address.scheme == "https") if local else None,
