@@ -1,0 +1,1 @@
+"""The steps behind import, export and apply."""
