@@ -8,12 +8,13 @@ from dataclasses import dataclass
 
 from hourhand.domain.check import shown
 from hourhand.domain.job import Occasion
-from hourhand.domain.settling import FOLDER, Look, ask_mark, task_mark
+from hourhand.domain.settling import FileMark, Look, ask_mark, task_mark
 from hourhand.domain.task import Task
 from hourhand.domain.turn import Step
 
 # These never touch a file, whichever they mention.
 _OWN_TOOLS = re.compile("heartbeat_check|heartbeat_settle|follow_up|delegate|ask_owner")
+_REMOVAL = re.compile(r"\b(?:rm|rmdir|mv|move|rename|unlink|delete|remove|forget)\b", re.IGNORECASE)
 
 
 class Watch:
@@ -37,13 +38,13 @@ class Watch:
     def called(self, step: Step) -> None:
         if step.tool and not step.failed and not _OWN_TOOLS.search(step.tool):
             # The machine's clock, not Hourhand's, since that is what stamps files.
-            self._calls.append((time.time_ns(), self._paths_in(step)))
+            self._calls.append((time.time_ns(), f"{step.tool} {self._paths_in(step)}"))
 
     def unseen(self, look: Look) -> list[str]:
         """What has changed since the last check, other than through the agent."""
         before, now = self._look.home.marks, look.home.marks
         files = {path for path, __ in before.items() ^ now.items()}
-        foreign = [path for path in files if not self._named(path, now.get(path, FOLDER)[0])]
+        foreign = [path for path in files if not self._named(path, now.get(path))]
         ledger = {name for name, __ in self._marks.items() ^ look.ledger.marks.items()}
         passed = [memory.path for memory in look.expired if memory.until > self._look.now]
         return sorted({*map(shown, foreign), *ledger, *passed})
@@ -51,8 +52,13 @@ class Watch:
     def new_lines(self, check: str) -> list[str]:
         return [line for line in check.splitlines() if line and line not in self._lines]
 
-    def _named(self, path: str, changed: int) -> bool:
-        calls = [text for ended, text in self._calls if ended >= changed and path in text]
+    def _named(self, path: str, mark: FileMark | None) -> bool:
+        """A file that is gone has no time of change, so the call must be one that removes."""
+        calls = [
+            text
+            for ended, text in self._calls
+            if path in text and (ended >= mark[0] if mark else _REMOVAL.search(text))
+        ]
         return any(re.search(rf"(?<![\w./-]){re.escape(path)}", text) for text in calls)
 
     def _paths_in(self, step: Step) -> str:
