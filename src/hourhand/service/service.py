@@ -7,14 +7,17 @@ from hourhand.service.accounts import Accounts
 from hourhand.service.agents import Agents
 from hourhand.service.asks import Asks
 from hourhand.service.chats import Chats
+from hourhand.service.checkups import Checkups
 from hourhand.service.events import Events
 from hourhand.service.explanations import Explanations
 from hourhand.service.inbox import Inbox
+from hourhand.service.metrics import Metrics
 from hourhand.service.overview import Overviews
 from hourhand.service.passwords import Passwords
 from hourhand.service.resources import Resources
 from hourhand.service.runs import Runs
 from hourhand.service.tasks import Tasks
+from hourhand.service.transfer import Transfer
 from hourhand.store.install import Install
 
 
@@ -26,11 +29,14 @@ class Service:
         self.agents = Agents(install)
         self.asks = Asks(install)
         self.chats = Chats(install)
+        self.checkups = Checkups(install)
         self.events = Events(install.db.bus)
         self.explanations = Explanations(install)
         self.inbox = Inbox(install)
+        self.metrics = Metrics(install)
         self.overview = Overviews(install)
         self.passwords = Passwords(install)
         self.resources = Resources(install, sender, builtin)
         self.runs = Runs(install)
         self.tasks = Tasks(install)
+        self.transfer = Transfer(install)

@@ -12,7 +12,7 @@ from hourhand.i18n import _
 from hourhand.store import paging
 from hourhand.store import tasks as stored
 from hourhand.store.mail import Mail, Notice
-from hourhand.store.tables import inbox, runs, tasks
+from hourhand.store.tables import DONE, UNREAD, inbox, runs, tasks
 from hourhand.store.transaction import Row, Tx
 
 MOST_COUNTED = 100
@@ -39,15 +39,18 @@ def get(tx: Tx, owner_id: int, item_id: int) -> InboxItem:
 
 
 def listed(tx: Tx, owner_id: int, wanted: InboxFilter) -> Page[InboxItem]:
-    read = False if wanted.unread else None
-    query = _ITEMS.where(*paging.matching(inbox, owner_id=owner_id, read=read, done=wanted.done))
+    query = _ITEMS.where(inbox.c.owner_id == owner_id)
+    if wanted.unread:
+        query = query.where(UNREAD)
+    if wanted.done is not None:
+        query = query.where(DONE if wanted.done else ~inbox.c.done)
     order = [inbox.c.updated_at, inbox.c.id]
     return paging.page(tx, query, order, wanted, _items, lambda row: len(row.text))
 
 
 def count_unread(tx: Tx, owner_id: int) -> int:
     """Up to MOST_COUNTED."""
-    unread = sa.select(inbox.c.id).where(inbox.c.owner_id == owner_id, ~inbox.c.read)
+    unread = sa.select(inbox.c.id).where(inbox.c.owner_id == owner_id, UNREAD)
     return tx.count(unread.limit(MOST_COUNTED).subquery())
 
 
@@ -58,7 +61,7 @@ def change(tx: Tx, owner_id: int, item_id: int, **values: Any) -> InboxItem:
 
 
 def mark_all_read(tx: Tx, owner_id: int) -> None:
-    tx.execute(inbox.update().where(inbox.c.owner_id == owner_id, ~inbox.c.read).values(read=True))
+    tx.execute(inbox.update().where(inbox.c.owner_id == owner_id, UNREAD).values(read=True))
     tx.announce("inbox", owner_id)
 
 

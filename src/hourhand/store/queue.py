@@ -14,7 +14,7 @@ from hourhand.domain.run import RunKind, Trigger
 from hourhand.domain.task import Task
 from hourhand.store import accounts, bulk, chats, switches
 from hourhand.store import tasks as stored
-from hourhand.store.tables import OCCUPYING, QUEUED, RUNNING, runs, tasks, users
+from hourhand.store.tables import OCCUPYING, QUEUED, RUNNING, UNSUCCESSFUL, runs, tasks, users
 from hourhand.store.transaction import Row, Tx
 from hourhand.store.types import Instant
 
@@ -112,7 +112,9 @@ def requested_since(tx: Tx, task_id: int, trigger: Trigger, since: datetime, mos
 
 
 def count_queued(tx: Tx, owner_id: int, trigger: Trigger) -> int:
-    return tx.count(runs, QUEUED, runs.c.owner_id == owner_id, runs.c.trigger == trigger)
+    return tx.count(
+        runs, QUEUED, UNSUCCESSFUL, runs.c.owner_id == owner_id, runs.c.trigger == trigger
+    )
 
 
 def claim(

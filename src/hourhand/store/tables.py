@@ -54,6 +54,8 @@ OCCUPYING = sa.text("finished_at IS NULL AND \"trigger\" <> 'test'")
 UNSUCCESSFUL = sa.text("status <> 'succeeded'")
 PENDING = sa.text("status = 'pending'")
 UNSENT = sa.text("status <> 'sent'")
+UNREAD = sa.text("NOT read")
+DONE = sa.text("done")
 UNSEEN = sa.text("unseen")
 
 settings = Table(
@@ -132,6 +134,7 @@ tasks = _owned(
     Column("state_reason", Text),
     Column("gate_digest", Text),
     Column("trigger_digest", Text),
+    Column("typed_times", Text),
     # From here to `reminder`: copies of parts of `spec`, made by store.tasks for queries to use.
     _needed("name", Text),
     _needed("folded_name", Text),
@@ -146,6 +149,8 @@ tasks = _owned(
     _needed("spec", Text),
     _when_set("tasks_due", "next_run_at", "id"),
     Index("tasks_listed", "owner_id", "id", "state", "kind", "agent", "folded_name"),
+    Index("tasks_state", "owner_id", "state", "id"),
+    Index("tasks_agent", "owner_id", "agent", "id"),
     Index("tasks_name", "owner_id", "folded_name"),
     _when_set("tasks_key", "key", "owner_id", unique=True),
     _when_set("tasks_chat", "chat_id"),
@@ -262,6 +267,7 @@ chats = _owned(
     Column("context", Text),
     Index("chats_listed", "owner_id", "archived", "updated_at", "id"),
     Index("chats_pinned", "owner_id", "archived", "pinned", "updated_at", "id"),
+    Index("chats_of_agent", "owner_id", "agent", "archived", "updated_at", "id"),
     _when_set("chats_of_task", "task_id"),
 )
 
@@ -314,7 +320,9 @@ inbox = _owned(
     # A result has neither: it shows its task's name and its run's output.
     Column("title", Text),
     Column("text", Text),
-    Index("inbox_listed", "owner_id", "updated_at", "id", "read", "done"),
+    Index("inbox_listed", "owner_id", "updated_at", "id"),
+    _partial("inbox_unread", "owner_id", "updated_at", "id", where=UNREAD),
+    _partial("inbox_done", "owner_id", "updated_at", "id", where=DONE),
     Index("inbox_of_run", "run_id"),
     _when_set("inbox_cause", "cause", "owner_id"),
     _when_set("inbox_returning", "remind_at"),

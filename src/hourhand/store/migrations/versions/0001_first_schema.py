@@ -88,6 +88,9 @@ def upgrade() -> None:
     )
     op.create_index("chats_listed", "chats", ["owner_id", "archived", "updated_at", "id"])
     op.create_index(
+        "chats_of_agent", "chats", ["owner_id", "agent", "archived", "updated_at", "id"]
+    )
+    op.create_index(
         "chats_of_task",
         "chats",
         ["task_id"],
@@ -172,7 +175,14 @@ def upgrade() -> None:
         sqlite_where=sa.text("cause IS NOT NULL"),
         postgresql_where=sa.text("cause IS NOT NULL"),
     )
-    op.create_index("inbox_listed", "inbox", ["owner_id", "updated_at", "id", "read", "done"])
+    op.create_index(
+        "inbox_done",
+        "inbox",
+        ["owner_id", "updated_at", "id"],
+        sqlite_where=sa.text("done"),
+        postgresql_where=sa.text("done"),
+    )
+    op.create_index("inbox_listed", "inbox", ["owner_id", "updated_at", "id"])
     op.create_index(
         "inbox_notices",
         "inbox",
@@ -187,6 +197,13 @@ def upgrade() -> None:
         ["remind_at"],
         sqlite_where=sa.text("remind_at IS NOT NULL"),
         postgresql_where=sa.text("remind_at IS NOT NULL"),
+    )
+    op.create_index(
+        "inbox_unread",
+        "inbox",
+        ["owner_id", "updated_at", "id"],
+        sqlite_where=sa.text("NOT read"),
+        postgresql_where=sa.text("NOT read"),
     )
     op.create_table(
         "messages",
@@ -417,6 +434,7 @@ def upgrade() -> None:
         sa.Column("state_reason", sa.Text()),
         sa.Column("gate_digest", sa.Text()),
         sa.Column("trigger_digest", sa.Text()),
+        sa.Column("typed_times", sa.Text()),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("folded_name", sa.Text(), nullable=False),
         sa.Column("key", sa.Text()),
@@ -431,6 +449,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
     )
+    op.create_index("tasks_agent", "tasks", ["owner_id", "agent", "id"])
     op.create_index(
         "tasks_chat",
         "tasks",
@@ -471,6 +490,7 @@ def upgrade() -> None:
         sqlite_where=sa.text("parent_id IS NOT NULL"),
         postgresql_where=sa.text("parent_id IS NOT NULL"),
     )
+    op.create_index("tasks_state", "tasks", ["owner_id", "state", "id"])
     op.create_index(
         "tasks_trigger",
         "tasks",
