@@ -90,7 +90,6 @@ class RunFilter(Paging):
     kind: Literal["reminder", "script", "agent"] | None = None
     status: Status | None = None
     undelivered: bool = False
-    since: datetime | None = None
 
 
 class Output(Record):

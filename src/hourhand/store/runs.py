@@ -68,8 +68,6 @@ def listed(tx: Tx, owner_id: int, wanted: RunFilter) -> Page[Run]:
     if wanted.undelivered:
         unsent = sa.select(deliveries.c.run_id).where(UNSENT, deliveries.c.owner_id == owner_id)
         query = query.where(runs.c.id.in_(unsent))
-    if wanted.since:
-        query = query.where(runs.c.created_at >= wanted.since)
     return paging.page(tx, query, [runs.c.id], wanted, partial(_runs, tx), _size)
 
 

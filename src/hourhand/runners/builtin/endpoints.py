@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from pydantic_ai.profiles.openai import OpenAIModelProfile
 from hourhand import network
 from hourhand.domain.backend import Model
 from hourhand.domain.outcome import Reason
+from hourhand.domain.providers import VARIABLES
 from hourhand.errors import Invalid
 from hourhand.i18n import _
 from hourhand.runners import prices
@@ -78,31 +79,31 @@ class Endpoints:
         profile = (
             ModelProfile() if prices.is_listed(model) else ModelProfile(supports_thinking=True)
         )
-        client = _PROVIDERS[provider].build(name, access, self._http[model.allow_private], profile)
+        client = _BUILDERS[provider](name, access, self._http[model.allow_private], profile)
         return Endpoint(model, client, access.key)
 
 
 def _access(model: Model) -> _Access:
     """The environment's key goes only to the provider, or to the environment's own URL."""
     prefix, _colon, name = model.name.partition(":")
-    if prefix not in _PROVIDERS or not name:
+    if prefix not in VARIABLES or not name:
         message = _(
             "{model} is not a model name. Write it as provider:model, with one of {providers}.",
             model=model.name,
-            providers=", ".join(_PROVIDERS),
+            providers=", ".join(VARIABLES),
         )
         raise ModelFault(Reason.NO_MODEL, message)
-    provider = _PROVIDERS[prefix]
+    variables = VARIABLES[prefix]
     url, key = model.base_url, model.api_key
     if not url:
-        url = os.environ.get(provider.url_variable) or None
-        key = key or next(filter(None, map(os.environ.get, provider.key_variables)), None)
+        url = variables.url_in(os.environ)
+        key = key or variables.key_in(os.environ)
     if not (url or key):
         message = _(
             "{model} has no API key. Save one with `hourhand model`, or set {variable} "
             "where the server starts.",
             model=model.name,
-            variable=provider.key_variables[0],
+            variable=variables.keys[0],
         )
         raise ModelFault(Reason.NO_MODEL, message)
     return _Access(model, url, (key or "").strip() or NO_KEY)
@@ -153,19 +154,7 @@ def _google(
     return GoogleModel(name, provider=provider, profile=profile)
 
 
-class _Provider(NamedTuple):
-    build: Callable[[str, _Access, httpx2.AsyncClient, ModelProfile], models.Model]
-    url_variable: str
-    key_variables: tuple[str, ...]
-
-
-_OPENAI = _Provider(_openai, "OPENAI_BASE_URL", ("OPENAI_API_KEY",))
-_PROVIDERS = {
-    "openai": _OPENAI,
-    "openai-chat": _OPENAI,
-    "anthropic": _Provider(_anthropic, "ANTHROPIC_BASE_URL", ("ANTHROPIC_API_KEY",)),
-    "google": _Provider(_google, "GOOGLE_GEMINI_BASE_URL", ("GOOGLE_API_KEY", "GEMINI_API_KEY")),
-}
+_BUILDERS = {"openai": _openai, "openai-chat": _openai, "anthropic": _anthropic, "google": _google}
 
 
 def _http_client(allow_private: bool) -> httpx2.AsyncClient:
