@@ -64,6 +64,13 @@ def test_retries_back_off_up_to_a_day_and_then_wait_for_a_resend(world, phone):
         assert len({request.headers["webhook-id"] for request in phone.accepted}) == count
 
 
+def test_a_late_reminder_says_so_in_its_title_alone(world, phone):
+    world.add(reminder("Pay"), at("1m"), name="Rent", channels=["inbox", "phone"])
+    world.jump("2h31m20s")
+    for shown in (world.inbox()[0], phone.accepted[0].json):
+        assert (shown["title"], shown["text"]) == ("Rent (2h30m late)", "Pay")
+
+
 def test_a_permanent_refusal_is_not_retried(world, phone):
     phone.default = 410
     task = world.add(reminder(), at("1m"), channels=["phone"])

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from hourhand.domain.task import NO_BOUNDS, State, Task
-from hourhand.schedule.duration import Duration
+from hourhand.i18n import _
+from hourhand.schedule.duration import Duration, format_duration
 from hourhand.schedule.spec import Bounds, Schedule
 from hourhand.schedule.timetable import Timetable
 from hourhand.schedule.zones import load_zone
@@ -71,6 +72,16 @@ def plan(timing: Timing, task_id: int, first: datetime, now: datetime, *, on: bo
     if not (on and timing.runs_when_late_by(now - newest)):
         return Plan(Missed(first, newest, count), None, next_at)
     return Plan(Missed(first, before_newest, count - 1) if count > 1 else None, newest, next_at)
+
+
+def lateness(due: datetime | None, started: datetime | None) -> timedelta | None:
+    """In whole minutes, if it is enough to mention."""
+    return (started - due) // LATE * LATE or None if due and started and started > due else None
+
+
+def titled(name: str, late_by: timedelta | None) -> str:
+    """A result's title. The text of a late one stays as it is, so this is what says so."""
+    return _("{name} ({time} late)", name=name, time=format_duration(late_by)) if late_by else name
 
 
 def state_at_rest(

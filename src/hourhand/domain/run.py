@@ -10,7 +10,8 @@ from hourhand.domain.outcome import Reason, Status, Usage
 from hourhand.domain.values import Id, Paging, Record
 from hourhand.i18n import _, ngettext
 
-RunKind = Literal["reminder", "script", "agent", "message"]
+# In the order that they are claimed: in a busy chat, a person goes first.
+RunKind = Literal["message", "reminder", "script", "agent"]
 DeliveryStatus = Literal["pending", "sent", "failed"]
 
 

@@ -60,7 +60,11 @@ async def _run(
     launcher: Launcher, workplace: Workplace, confinement: Confinement, given: CommandArguments
 ) -> str:
     env = {**(host_environment() if confinement == "host" else {}), **workplace.secrets}
-    command = Command(["bash"], workplace.folder, confinement, env, script=given.command)
+    # An agent could swap a skill in its home for a link, and so have any folder mounted.
+    skills = [skill for skill in workplace.skills if not skill.is_relative_to(workplace.home)]
+    command = Command(
+        ["bash"], workplace.folder, confinement, env, script=given.command, readable=skills
+    )
     output = Capture(MAX_OUTPUT)
     try:
         async with asyncio.timeout(given.timeout):

@@ -9,6 +9,7 @@ from functools import partial
 from hourhand.channels.address import kind_of
 from hourhand.channels.sender import AT_ONCE, Sender
 from hourhand.domain.message import Destination, Message, Receipt
+from hourhand.domain.planning import lateness, titled
 from hourhand.errors import HourhandError
 from hourhand.i18n import Language, speaking
 from hourhand.schedule.instants import to_datetime, to_instant
@@ -133,7 +134,7 @@ class Courier:
         return Message(
             f"msg_{self._install.id}_{parcel.id}",
             parcel.type,
-            parcel.title,
+            titled(parcel.title, lateness(parcel.scheduled_for, parcel.result_started_at)),
             parcel.text,
             markdown=bool(parcel.markdown),
             link=f"{public_url.rstrip('/')}/runs/{parcel.run_id}"

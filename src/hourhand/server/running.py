@@ -49,7 +49,7 @@ async def running(folder: DataFolder, settings: Settings, clock: Clock) -> Async
         service.access.ensure_token_file()
         scheduler = Scheduler(install, url, launcher, builtin, sender, partial(tools_for, service))
         mcp = McpEndpoint(service, scheduler.live_tools)
-        for part in (builtin, sender, mcp):
+        for part in (builtin, sender):
             stack.push_async_callback(part.aclose)
         front = Front(settings, api.build(service, scheduler), mcp, web.build(service, scheduler))
         # HTTP outlasts the scheduler, since runs may call it until their grace period ends.

@@ -6,6 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from hourhand.domain.inbox import InboxFilter, InboxItem, Routing
+from hourhand.domain.planning import lateness, titled
 from hourhand.domain.values import Page
 from hourhand.errors import NotFound
 from hourhand.i18n import _
@@ -22,6 +23,8 @@ _ITEMS = (
     sa.select(
         *(column for column in inbox.c if column.name not in ("title", "text")),
         sa.func.coalesce(inbox.c.title, tasks.c.name, "Hourhand").label("title"),
+        runs.c.scheduled_for,
+        sa.case((inbox.c.title.is_(None), runs.c.started_at)).label("result_started_at"),
         sa.func.coalesce(inbox.c.text, runs.c.output, "").label("text"),
         sa.func.coalesce(inbox.c.text.is_(None) & (runs.c.kind == "agent"), False).label(
             "markdown"
@@ -91,4 +94,10 @@ def bring_back(tx: Tx) -> None:
 
 
 def _items(rows: Sequence[Row]) -> list[InboxItem]:
-    return [InboxItem.model_validate(row._asdict()) for row in rows]
+    return [
+        InboxItem.model_validate(
+            row._asdict()
+            | {"title": titled(row.title, lateness(row.scheduled_for, row.result_started_at))}
+        )
+        for row in rows
+    ]

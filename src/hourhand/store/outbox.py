@@ -66,6 +66,7 @@ _PARCELS = (
             for name in ("id", "type", "attempts", "parts_sent", "task_id", "run_id")
         ),
         sa.func.coalesce(deliveries.c.title, tasks.c.name, "Hourhand").label("title"),
+        sa.case((deliveries.c.title.is_(None), runs.c.started_at)).label("result_started_at"),
         sa.func.coalesce(deliveries.c.text, runs.c.output, "").label("text"),
         (deliveries.c.text.is_(None) & (runs.c.kind == "agent")).label("markdown"),
         *(tasks.c.name.label("task_name"), tasks.c.key, runs.c.kind),

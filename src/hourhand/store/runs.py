@@ -10,7 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from hourhand.domain.outcome import Status
-from hourhand.domain.planning import LATE
+from hourhand.domain.planning import lateness
 from hourhand.domain.run import Delivery, Run, RunFilter, Trigger
 from hourhand.domain.values import Page
 from hourhand.errors import NotFound
@@ -139,7 +139,7 @@ def _run(stored: dict[str, Any], sent: list[dict[str, Any]]) -> Run:
     due, started = stored["scheduled_for"], stored["started_at"]
     usage = ("input_tokens", "output_tokens", "cache_read_tokens", "cost")
     stored["usage"] = {name: stored[name] for name in usage}
-    stored["late"] = bool(stored["occurrences"] and started and started - due >= LATE)
+    stored["late"] = bool(stored["occurrences"] and lateness(due, started))
     stored["warnings"] = json.loads(stored["warnings"]) if stored["warnings"] else ()
     stored["deliveries"] = sent
     if stored["status"] == Status.SKIPPED:

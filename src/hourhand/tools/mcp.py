@@ -40,9 +40,6 @@ class McpEndpoint:
         tools = schedule_tools(Desk(self._service, actor))
         return [tool for tool in tools if ("read" if tool.read_only else "write") in actor.scopes]
 
-    async def aclose(self) -> None:
-        """Nothing outlasts a request."""
-
 
 def _refuse(refusal: HourhandError) -> JSONResponse:
     error = {"code": JSON_RPC_SERVER_ERROR, "message": refusal.message}
