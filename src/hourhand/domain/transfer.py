@@ -36,6 +36,7 @@ class ImportedJob(Record):
     """What changed, or why it was left out."""
     task_id: Id | None = None
     schedule: str | None = None
+    timezone: str | None = None
     next_run_at: datetime | None = None
     """Its first time if it were resumed now, before any jitter."""
 

@@ -110,9 +110,7 @@ class Draft:
         tools = self.action["tools"] = sorted({equivalents[n] for n in names if n in equivalents})
         if {"files", "shell"}.intersection(tools):
             self.notes.append(
-                _(
-                    "Its files and commands are confined to its folder, and commands have no network."
-                )
+                _("Its files and commands stay in its folder, and commands have no network.")
             )
         if lost := [name for name in names if name not in equivalents]:
             self.notes.append(_("These tools have no equivalent: {names}.", names=", ".join(lost)))

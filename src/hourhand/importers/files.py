@@ -20,7 +20,8 @@ def text_of(content: bytes) -> str:
         raise Invalid(
             _(
                 "This is a database, and its latest changes may be in a second file. Run "
-                "`hourhand import openclaw`, or use the output of `openclaw cron list --all --json`."
+                "`hourhand import openclaw`, or send the output of "
+                "`openclaw cron list --all --json`."
             )
         )
     try:

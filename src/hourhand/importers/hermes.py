@@ -144,8 +144,8 @@ def _script(draft: Draft, job: Fields, field: str, reading: Reading) -> dict[str
     if not source.strip():
         raise Invalid(
             _(
-                "Its script {path} was not found, and it must not run without it. "
-                "Run `hourhand import hermes` on the machine that has Hermes's scripts folder.",
+                "Its script {path} is missing or unreadable, and the job must not run without it. "
+                "Run `hourhand import hermes --scripts FOLDER` with Hermes's scripts folder.",
                 path=path,
             )
         )

@@ -180,9 +180,7 @@ def _agent_turn(draft: Draft, job: Fields, payload: Fields) -> None:
     draft.equip(payload.texts("toolsAllow"), _TOOLS)
     if job.word("sessionTarget") not in ("", "isolated"):
         draft.notes.append(
-            _(
-                "It ran in a lasting session. Each run opens a new chat until you choose a pinned one."
-            )
+            _("It had a lasting session. Each run opens a new chat until you choose a pinned one.")
         )
 
 

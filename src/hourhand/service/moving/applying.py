@@ -165,16 +165,19 @@ class Application:
         if not self._revisions.items() <= transfer.revisions(tx, self._actor.id).items():
             raise _raced()
         steps, actor = self._steps.values(), self._actor
-        for step, task in self._current(tx, [s for s in steps if s.pauses]):
+        for __, task in self._current(tx, [s for s in steps if s.pauses]):
             self._tasks.pause_in(tx, actor, task)
         for step, task in self._current(tx, [s for s in steps if s.saved and s.edited]):
             with located(step.entry.written):
-                self._tasks.replace(tx, actor, _unlinked(task), step.spec)
+                replaced = self._tasks.replace(tx, actor, _unlinked(task), step.spec)
+            # A new schedule starts a finished task again.
+            if step.entry.paused and replaced.state is State.ACTIVE:
+                self._tasks.pause_in(tx, actor, replaced)
         if self.doomed:
             self._tasks.delete_in(tx, actor, [one.task for one in self.doomed], force=False)
         self._create(tx, [step for step in steps if not step.saved])
         self._complete(tx)
-        for step, task in self._current(tx, [s for s in steps if s.resumes]):
+        for __, task in self._current(tx, [s for s in steps if s.resumes]):
             self._tasks.resume_in(tx, actor, task)
 
     def _current(self, tx: Tx, steps: list[_Step]) -> list[tuple[_Step, Task]]:

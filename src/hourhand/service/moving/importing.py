@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cache, lru_cache
 from typing import get_args
 
@@ -18,13 +18,14 @@ from hourhand.importers import crontab, hermes, openclaw
 from hourhand.importers.credentials import Keyring
 from hourhand.importers.draft import Draft, Reading, one_line
 from hourhand.schedule.describe import describe
+from hourhand.schedule.spec import Bounds, Schedule
 from hourhand.schedule.timetable import Timetable
 from hourhand.schedule.zones import load_zone
 from hourhand.service.moving.fitting import Fitting
 from hourhand.service.moving.links import cycle_in, with_action
 from hourhand.service.rights import check_ceiling
 from hourhand.service.tasks import Tasks, Vetted
-from hourhand.service.vetting import Vetting
+from hourhand.service.vetting import Timed, Vetting
 from hourhand.store import audit, resources, tasks, transfer
 from hourhand.store.catalogue import Catalogue
 from hourhand.store.tasks import Prepared
@@ -38,6 +39,10 @@ READERS: dict[Origin, Callable[[Reading], list[Draft]]] = {
 # OpenClaw delays a job that is due on the hour by up to this, unasked.
 _USUAL_STAGGER = timedelta(minutes=5)
 _TICK = timedelta(microseconds=1)
+
+
+def _steady(schedule: Schedule, bounds: Bounds, zone: str) -> Timetable:
+    return Timetable(schedule, bounds.model_copy(update={"jitter": None}), load_zone(zone))
 
 
 class Import:
@@ -84,9 +89,9 @@ class Import:
         recorded = draft.recorded_next
         if not recorded or not 1970 < recorded.year < 9000:
             return
-        zone, steady = self._reading.zone, task.bounds.model_copy(update={"jitter": None})
+        zone = self._reading.zone
         earliest = recorded - (task.bounds.jitter or _USUAL_STAGGER) - _TICK
-        due = Timetable(task.schedule, steady, load_zone(zone)).next_after(earliest)
+        due = _steady(task.schedule, task.bounds, zone).next_after(earliest)
         if due and due <= recorded:
             return
         doubt = _(
@@ -165,6 +170,14 @@ class Import:
         }
         transfer.complete(tx, linked)
 
+    def _first_time(self, timed: Timed) -> datetime | None:
+        timing = timed.timing
+        if not timing.bounds.jitter:
+            return timed.next_at
+        return _steady(timing.schedule, timing.bounds, timing.timezone).next_after(
+            self._reading.now
+        )
+
     def report(self) -> ImportReport:
         sentence, shown = cache(describe), lru_cache(1024)(one_line)
         items = []
@@ -183,7 +196,8 @@ class Import:
                     verdict="changed" if draft.notes else "carried",
                     notes=tuple(shown(note, 500) for note in dict.fromkeys(draft.notes)),
                     schedule=sentence(timing.schedule, timing.bounds, timing.timezone),
-                    next_run_at=timed.next_at,
+                    timezone=timing.timezone,
+                    next_run_at=self._first_time(timed),
                 )
                 items.append(job)
         counts = Counter(item.verdict for item in items)

@@ -75,9 +75,9 @@ class Roster:
             return "tasks that cannot be loaded"
         if task.state in FINISHED:
             return "finished tasks"
-        if (task.schedule.kind == "at" or task.bounds.end) and task.schedule.kind != "manual":
-            if not Timing.of(task).timetable(task.id).next_after(self._tx.now):
-                return "tasks with no times left"
+        ends = task.schedule.kind == "at" or (task.bounds.end and task.schedule.kind != "manual")
+        if ends and not Timing.of(task).timetable(task.id).next_after(self._tx.now):
+            return "tasks with no times left"
         return None
 
     def fields(
