@@ -137,6 +137,15 @@ def test_a_huge_home_is_capped_with_the_cut_marked(heart):
     assert len(found["text"]) < 12_000
 
 
+def test_what_is_too_much_to_read_is_a_problem(tmp_path):
+    (tmp_path / "memory").mkdir()
+    for number in range(70):
+        (tmp_path / f"memory/{number:02}.md").write_text("x" * 70_000)
+    assert home.Home(tmp_path, UTC).contents.problems == [
+        "There is too much to read: from memory/64.md on, 6 are left out."
+    ]
+
+
 def test_a_home_too_large_to_watch_is_never_skipped(heart, monkeypatch):
     monkeypatch.setattr(home, "MOST_ENTRIES", 3)
     heart.beat()

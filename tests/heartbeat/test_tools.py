@@ -138,3 +138,10 @@ def test_the_owner_hears_an_ask_once_and_the_answer_is_a_message(heart, world):
     world.settle()
     assert heart.told.endswith("Answer: Go ahead")
     assert heart.check()["asks"] == []
+
+
+def test_an_ask_never_carries_a_secret(heart, world):
+    world.post("/secrets", {"name": "KEY", "value": "open-sesame-123"})
+    heart.equip(secrets=["KEY"])
+    heart.beat(call("ask_owner", text="Is open-sesame-123 right?"), OK)
+    assert "sesame" not in world.items("/asks")[0]["text"] + world.inbox()[0]["text"]

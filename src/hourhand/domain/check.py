@@ -104,7 +104,7 @@ def _task(task: OpenTask, zone: tzinfo) -> str:
         task.state.value,
         "failing" if task.failing else "",
         task.state_reason and cut(task.state_reason, ASK_CHARACTERS),
-        task.next_run_at and f"next {_time(task.next_run_at, zone)}",
+        f"next {_time(task.next_run_at, zone)}" if task.next_run_at else "",
     ]
     return f"- {task.id} {task.name} ({', '.join(filter(None, facts))})"
 

@@ -26,17 +26,17 @@ _SECTIONS = {
 }
 _DECORATION = " \t#*_`>+-•・【】"
 _HEADING = re.compile(r"\s*#{1,6}(?:\s|$)")
-_BLANK = re.compile(r"(?:[\s*_=+•・-]|[0-9]+[.)]|\[ ?\])*")
-_TICKED = re.compile(r"\s*(?:[-*+]|[0-9]+[.)])?\s*\[[xX✓✔]\]")
+_BLANK = re.compile(r"(?:[\s*_=+•・-]|[0-9]+[.)]|\[ ?\])*+")
+_TICKED = re.compile(r"\s*+(?:[-*+]|[0-9]+[.)])?\s*\[[xX✓✔]\]")
 _NOTHING = re.compile(
-    r"\W*(?:none|nothing|nobody|no one|n/a|null|never|なし|特になし|無し|无|無)?\W*"
+    r"\W*+(?:none|nothing|nobody|no one|n/a|null|never|なし|特になし|無し|无|無)?\W*"
 )
 # "Done with the draft" is not finished; "Done: shipped on Monday" is.
 _FINISHED = re.compile(
     r"\W*(?:done|finished|closed|completed?|cancell?ed|resolved|完了|終了|中止|已?完成)"
     r"(?: on)? ?(?:$|[^\w\s,?]|[0-9])"
 )
-_UNTIL = re.compile(r"(?:(?:valid )?until|期限)[\s*_`\"']*[:=](.*)", re.IGNORECASE)
+_UNTIL = re.compile(r"(?:(?:valid )?until|期限)[\s*_`\"']*+[:=](.*)", re.IGNORECASE)
 _FAR_APART = (datetime(2001, 1, 1, tzinfo=UTC), datetime(2061, 1, 1, tzinfo=UTC))
 
 

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, tzinfo
 from functools import cached_property, lru_cache
+from itertools import accumulate
 from pathlib import Path
 from typing import TypeVar
 
@@ -27,6 +28,7 @@ T = TypeVar("T")
 MOST_ENTRIES = 20_000
 MOST_FILE_BYTES = 64 * 1024
 MOST_FILES_READ = 2000
+MOST_BYTES_READ = 4 * 1024 * 1024
 UNWATCHED = frozenset({".git", ".DS_Store"})
 
 _OPEN_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
@@ -174,15 +176,17 @@ class Home:
 
     def _named(self, pattern: re.Pattern[str]) -> list[str]:
         found = sorted(filter(pattern.fullmatch, self.marks))
-        if unread := found[MOST_FILES_READ:]:
+        totals = accumulate(min(self.marks[path][1], MOST_FILE_BYTES) for path in found)
+        room = min(MOST_FILES_READ, sum(total <= MOST_BYTES_READ for total in totals))
+        if unread := found[room:]:
             self._problems.append(
                 _(
-                    "There are too many files to read: from {path} on, {count} are left out.",
+                    "There is too much to read: from {path} on, {count} are left out.",
                     path=unread[0],
                     count=len(unread),
                 )
             )
-        return found[:MOST_FILES_READ]
+        return found[:room]
 
     def _reading(self, read: Callable[..., T], *arguments: object) -> T | None:
         try:

@@ -137,7 +137,8 @@ class AgentRuns:
         )
         if reply.outcome.reason is Reason.BUDGET and not recorder.began:
             return Reply(skipped(Reason.BUDGET, reply.outcome.error))
-        warnings = (*reply.outcome.warnings, *filter(None, [problem, beat and beat.warning]))
+        more = (problem, beat.warning if beat else None)
+        warnings = (*reply.outcome.warnings, *filter(None, more))
         return replace(reply, outcome=replace(reply.outcome, warnings=warnings))
 
     async def _on_cli(self, turn: Turn) -> Reply:

@@ -8,6 +8,7 @@ from hourhand.domain.action import Equipment
 from hourhand.domain.backend import Grant
 from hourhand.domain.chat import StoredAgent
 from hourhand.domain.job import Occasion
+from hourhand.domain.masking import Mask
 from hourhand.domain.task import NewTask, Role, Task
 from hourhand.domain.values import parse
 from hourhand.errors import Conflict, Forbidden
@@ -19,6 +20,7 @@ from hourhand.service.part import Part
 from hourhand.service.rights import within
 from hourhand.service.tasks import Tasks
 from hourhand.store import agents, asks, heartbeats, notices
+from hourhand.store.catalogue import Catalogue
 from hourhand.store.mail import Mail, Notice
 from hourhand.store.tasks import Lineage
 from hourhand.store.transaction import Tx
@@ -62,7 +64,11 @@ class Initiative(Part):
         """The ask's id, and whether it is new: the owner is never asked one thing twice."""
         job, agent = occasion.job, occasion.agent
         with self._writing(acting(occasion)) as tx:
-            waiting = heartbeats.waiting_asks(tx, agent)
+            mask = Mask()
+            mask.add(
+                Catalogue(self.install, tx, job.owner).secrets(occasion.equipment.secrets).values()
+            )
+            text, waiting = mask(text), heartbeats.waiting_asks(tx, agent)
             for ask in waiting:
                 if ask.text.casefold().split() == text.casefold().split():
                     return ask.id, False
@@ -88,8 +94,8 @@ class Initiative(Part):
         payer = parent or heartbeats.task_of(tx, occasion.agent)
         lineage = Lineage(
             role,
-            parent_id=parent and parent.id,
-            payer_id=payer and (payer.payer_id or payer.id),
+            parent_id=parent.id if parent else None,
+            payer_id=(payer.payer_id or payer.id) if payer else None,
             depth=(parent.depth if parent else 0) + 1,
         )
         return tasks.insert(tx, actor, vetted, lineage)[0].task

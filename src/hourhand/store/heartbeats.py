@@ -16,7 +16,9 @@ from hourhand.store import tasks as stored
 from hourhand.store.tables import UNSEEN, agents, asks, messages, runs, tasks
 from hourhand.store.transaction import Tx
 
-_OWNER, _AGENT, _CHAT = sa.bindparam("owner"), sa.bindparam("agent"), sa.bindparam("chat")
+_OWNER = sa.bindparam("owner", type_=sa.BigInteger)
+_AGENT = sa.bindparam("agent", type_=sa.Text)
+_CHAT = sa.bindparam("chat", type_=sa.BigInteger)
 _ITS = (tasks.c.owner_id == _OWNER, tasks.c.agent == _AGENT)
 _OPEN = (*_ITS, tasks.c.state.in_(CURRENT), tasks.c.role != Role.HEARTBEAT)
 _MARKS = sa.select(tasks.c.id, tasks.c.revision, tasks.c.state, tasks.c.troubled).where(*_OPEN)
@@ -103,7 +105,9 @@ def declare(tx: Tx, agent: StoredAgent, declaration: Declaration | None) -> None
 
 def last_beat(tx: Tx, task_id: int) -> Run | None:
     """The newest that was sent."""
-    return history.latest(tx, task_id, runs.c.finished_at.is_not(None), runs.c.status != "skipped")
+    return history.latest(
+        tx, task_id, runs.c.finished_at.is_not(None), runs.c.status != Status.SKIPPED
+    )
 
 
 def count_open(tx: Tx, agent: StoredAgent, role: Role) -> int:
