@@ -16,8 +16,8 @@ from hourhand.domain.task import TaskFilter
 from hourhand.web.app import PARTS
 from hourhand.web.pages import resources
 
-# A stream, the whole history, a redirect, and a form that differs little from its list.
-LEFT_OUT = {"/events", "/runs.csv", "/tasks", "/settings/{section}/{name}"}
+# A stream, two whole exports, a redirect, and a form that differs little from its list.
+LEFT_OUT = {"/events", "/runs.csv", "/export", "/tasks", "/settings/{section}/{name}"}
 FILTERS: dict[str, type[BaseModel]] = {
     "/": TaskFilter,
     "/runs": RunFilter,

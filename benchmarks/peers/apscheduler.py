@@ -9,6 +9,7 @@ from typing import Any
 
 import sqlalchemy as sa
 from apscheduler.events import EVENT_JOB_EXECUTED, EVENT_JOB_SUBMITTED
+from apscheduler.executors.debug import DebugExecutor
 from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.jobstores.sqlalchemy import SQLAlchemyJobStore
 from apscheduler.schedulers.background import BackgroundScheduler
@@ -29,7 +30,7 @@ def clock() -> float:
 
 
 def burst(
-    count: int, distinct: int, job: Callable[[], object] = nothing, threads: int = 10
+    count: int, distinct: int, job: Callable[[], object] = nothing, threads: int = 0
 ) -> float:
     """Seconds from the due instant until every job has run and its next time is committed."""
 
@@ -108,14 +109,17 @@ def _add(scheduler: Any, job: Callable[[], object], due: int, count: int, distin
 
 
 @contextmanager
-def _paused_scheduler(threads: int = 10) -> Iterator[Any]:
-    """Paused, so that adding a job does not wake its thread."""
+def _paused_scheduler(threads: int = 0) -> Iterator[Any]:
+    """Paused, so that adding a job does not wake its thread.
+
+    With no threads, jobs run inline, which spares a job that does nothing the hand-over.
+    """
     with tempfile.TemporaryDirectory(prefix="hourhand-bench-") as folder:
         engine = sa.create_engine(f"sqlite:///{folder}/jobs.db")
         sa.event.listen(engine, "connect", _tune)
         scheduler = BackgroundScheduler(
             jobstores={"default": SQLAlchemyJobStore(engine=engine)},
-            executors={"default": ThreadPoolExecutor(threads)},
+            executors={"default": ThreadPoolExecutor(threads) if threads else DebugExecutor()},
             job_defaults={"misfire_grace_time": None},
             timezone="UTC",
         )
