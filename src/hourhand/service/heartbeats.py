@@ -87,7 +87,7 @@ class Heartbeats(Part):
             "catch_up": False,
             "paused": not wanted.enabled,
         }
-        vetted = tasks.vet_all(tx, actor, [parse(NewTask, new)], None)
+        vetted = tasks.vet_all(tx, actor, [parse(NewTask, new)], None, Role.HEARTBEAT)
         (made,) = tasks.insert(tx, actor, vetted, Lineage(Role.HEARTBEAT))
         return agents.change(tx, agent, heartbeat_task_id=made.task.id, declaration=None)
 

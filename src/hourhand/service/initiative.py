@@ -90,7 +90,7 @@ class Initiative(Part):
         )
         # Vetted as of a moment ago, so that now is still a time to come.
         just_before = Tx(tx.connection, tx.now - timedelta(seconds=1))
-        vetted = tasks.vet_all(just_before, actor, [parse(NewTask, new)], None)
+        vetted = tasks.vet_all(just_before, actor, [parse(NewTask, new)], None, role)
         payer = parent or heartbeats.task_of(tx, occasion.agent)
         lineage = Lineage(
             role,

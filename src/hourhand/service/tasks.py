@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 from hourhand.domain.account import Actor
-from hourhand.domain.task import FINISHED, NewTask, State, Task, TaskFilter, TaskSpec
+from hourhand.domain.task import FINISHED, NewTask, Role, State, Task, TaskFilter, TaskSpec
 from hourhand.domain.values import MAX_ID, Page, merged, parse
 from hourhand.errors import Conflict, Forbidden, Invalid, NotFound
 from hourhand.i18n import _
@@ -73,11 +73,16 @@ class Tasks(Part):
             return self.insert(tx, actor, vetted)
 
     def vet_all(
-        self, tx: Tx, actor: Actor, new: Sequence[NewTask], field: str | None
+        self,
+        tx: Tx,
+        actor: Actor,
+        new: Sequence[NewTask],
+        field: str | None,
+        role: Role = Role.ORDINARY,
     ) -> list[Vetted | int]:
         """An id stands for a task whose key exists already, however stale the request is."""
         existing = tasks.ids_by_key(tx, actor.id, [task.key for task in new if task.key])
-        vetting, vetted = Vetting(self._catalogue(tx, actor), actor), list[Vetted | int]()
+        vetting, vetted = Vetting(self._catalogue(tx, actor), actor, role), list[Vetted | int]()
         try:
             for task in new:
                 vetted.append(

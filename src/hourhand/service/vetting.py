@@ -36,7 +36,8 @@ class Timed(NamedTuple):
 class Vetting:
     """For one request. What the tasks of a batch have in common is checked once."""
 
-    def __init__(self, catalogue: Catalogue, actor: Actor) -> None:
+    def __init__(self, catalogue: Catalogue, actor: Actor, role: Role = Role.ORDINARY) -> None:
+        self._role = role
         self._catalogue, self._tx, self._actor, self._user = (
             catalogue,
             catalogue.tx,
@@ -174,7 +175,7 @@ class Vetting:
             raise Invalid(
                 _("Choose a chat that is pinned and not archived."), field="action.chat_id"
             )
-        if chat and not (chat.standing and (not saved or saved.role is not Role.ORDINARY)):
+        if chat and (saved.role if saved else self._role) is Role.ORDINARY:
             for field in ("model", "thinking", "project"):
                 if getattr(prompt, field) not in (None, getattr(chat, field)):
                     message = _("A task in a pinned chat uses the chat's. Change it on the chat.")
