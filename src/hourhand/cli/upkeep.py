@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from rich import filesize
 
 from hourhand.cli import service
 from hourhand.cli.common import Json, Yes, confirm, option, read_secret
 from hourhand.cli.formats import counted, when
 from hourhand.cli.output import hint, print_json, say, styled, warn
 from hourhand.clock import system_clock
-from hourhand.config import MIB, DataFolder
+from hourhand.config import DataFolder
 from hourhand.errors import Conflict, Invalid
 
 app = typer.Typer()
@@ -95,7 +96,7 @@ def backup(
     if len(made.left_out) > MOST_WARNINGS:
         warn(f"In all, {len(made.left_out):,} paths were left out.")
     held = f"{made.manifest.layout.summary()}, {counted(made.files, 'file')}"
-    say(f"Wrote {path} ({path.stat().st_size / MIB:,.1f} MiB): {held}.")
+    say(f"Wrote {path} ({filesize.decimal(path.stat().st_size)}): {held}.")
     if not passphrase:
         hint("The key is not in it. To restore credentials on another machine, use --with-key.")
 

@@ -64,7 +64,7 @@ def survey(tx: Tx) -> Layout:
 def batches(tx: Tx, layout: Layout) -> Iterator[Batch]:
     for name, shape in layout.tables.items():
         if shape.rows:
-            query = sa.select(*map(sa.column, shape.columns)).select_from(sa.table(name))
+            query = sa.table(name, *map(sa.column, shape.columns)).select()
             with tx.execute(query.execution_options(yield_per=ROWS_AT_ONCE)) as result:
                 for rows in result.partitions():
                     yield name, list(map(tuple, rows))

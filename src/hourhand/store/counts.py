@@ -94,7 +94,7 @@ def models_in_use(tx: Tx, owner_id: int) -> list[tuple[str, str | None]]:
     else:
         model = "json_extract(spec, '$.action.model')"
     mine = (tasks.c.owner_id == owner_id, tasks.c.kind == "agent", tasks.c.state == State.ACTIVE)
-    query = sa.select(tasks.c.agent, sa.literal_column(model)).where(*mine).distinct()
+    query = sa.select(tasks.c.agent, sa.literal_column(model, sa.Text)).where(*mine).distinct()
     return [(agent, name) for agent, name in tx.all(query)]
 
 

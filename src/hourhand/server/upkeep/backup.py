@@ -33,6 +33,7 @@ def back_up(
     folder: DataFolder, settings: Settings, path: Path, passphrase: str | None = None
 ) -> Backup:
     """Safe beside a running server. The file appears only once it is whole."""
+    offline.require_database(folder, settings)
     if passphrase is not None and len(passphrase) < SHORTEST_PASSPHRASE:
         raise Invalid(f"A passphrase needs at least {SHORTEST_PASSPHRASE} characters.")
     if any(path.resolve().is_relative_to((folder.root / name).resolve()) for name in FOLDERS):

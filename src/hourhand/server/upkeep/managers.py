@@ -47,7 +47,8 @@ class Systemd:
         """What the user must know if it will not."""
         user = str(os.getuid())
         if fault := _fault("loginctl", "--no-ask-password", "enable-linger", user):
-            return f"It will stop when you log out ({fault}). Run `sudo loginctl enable-linger {user}`."
+            remedy = f"Run `sudo loginctl enable-linger {user}`."
+            return f"It will stop when you log out ({fault}). {remedy}"
         return None
 
     def uninstall(self) -> None:

@@ -29,6 +29,7 @@ def move_to_postgres(folder: DataFolder, settings: Settings, url: str) -> Moved:
             "and restore it with the new database_url."
         )
     on_sqlite = settings.model_copy(update={"database_url": None})
+    offline.require_database(folder, on_sqlite)
     with closing(Database.postgres(url, system_clock)) as target, offline.without_a_server(folder):
         with offline.existing_database(folder, on_sqlite) as source:
             with source.read() as tx:

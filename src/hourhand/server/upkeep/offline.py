@@ -22,11 +22,15 @@ from hourhand.store.vault import Vault
 SECRET_SETTINGS = frozenset(name for name, field in Settings.model_fields.items() if not field.repr)
 
 
+def require_database(folder: DataFolder, settings: Settings) -> None:
+    if not (settings.database_url or folder.database.exists()):
+        raise NotFound(f"There is no database at {folder.database}. Is HOURHAND_HOME right?")
+
+
 @contextmanager
 def existing_database(folder: DataFolder, settings: Settings) -> Iterator[Database]:
     """Creates nothing, migrates nothing and takes no lock."""
-    if not (settings.database_url or folder.database.exists()):
-        raise NotFound(f"There is no database at {folder.database}.")
+    require_database(folder, settings)
     with closing(connect(folder, settings, system_clock)) as db:
         try:
             yield db

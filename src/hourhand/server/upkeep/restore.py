@@ -68,7 +68,7 @@ def _stage(
         if manifest.sealed and (passphrase := ask()) is not None:
             secrets = manifest.sealed.open(passphrase)
         _stage_settings(folder, settings, manifest.config, secrets, staged)
-        _skip_ids_used_since(folder, manifest.layout)
+        _skip_ids_used_since(folder, settings, manifest.layout)
         copying.fill(db, manifest.layout, reader.batches())
         folders.unpack(reader, staged.root)
     return manifest
@@ -104,9 +104,9 @@ def _stage_settings(
         load_settings(staged)
 
 
-def _skip_ids_used_since(folder: DataFolder, layout: Layout) -> None:
+def _skip_ids_used_since(folder: DataFolder, settings: Settings, layout: Layout) -> None:
     """Receivers drop a message whose id they have seen. A damaged database has none to tell."""
-    on_sqlite = Settings(database_url=None)
+    on_sqlite = settings.model_copy(update={"database_url": None})
     with (
         suppress(HourhandError),
         offline.existing_database(folder, on_sqlite) as db,
@@ -118,10 +118,8 @@ def _skip_ids_used_since(folder: DataFolder, layout: Layout) -> None:
 
 
 def _key_fits(folder: DataFolder, settings: Settings, staged: DataFolder) -> bool:
-    if staged.key.exists():
-        key = staged.key.read_text()
-    else:
-        key = offline.read_config(staged).get("secret_key") or offline.key_of(folder, settings)
+    brought = staged.key.read_text() if staged.key.exists() else None
+    key = brought or offline.read_config(staged).get("secret_key") or settings.secret_key
     with closing(_sqlite(staged)) as db, db.read() as tx:
         vault = offline.install_of(
             folder, settings.model_copy(update={"secret_key": key}), db
