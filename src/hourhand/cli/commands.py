@@ -1,12 +1,16 @@
 """Commands as Typer builds them, with our help, and refusals that name the flag."""
 
+import os
+import re
 from importlib import import_module
 from typing import Any
 
 import typer
 from typer import _click
 from typer._click.shell_completion import CompletionItem
-from typer.core import TyperArgument, TyperCommand, TyperGroup
+from typer._coercion import RuntimeParam, build_runtime_param
+from typer._completion_classes import BashComplete
+from typer.core import TyperArgument, TyperCommand, TyperGroup, TyperOption
 
 from hourhand.cli.help import Sections, manual, usage, write_manual
 from hourhand.cli.registry import COMMANDS, SECTIONS
@@ -15,7 +19,20 @@ from hourhand.errors import HourhandError
 DEFAULTS = ("list", "show", "open")
 
 
+class _OnDemand(RuntimeParam):
+    """Typer loads pydantic even for an option that is absent, and that outweighs a request."""
+
+    def _coerce_value(self, value: Any, param: Any, ctx: _click.Context) -> Any:
+        if type(value) is self.annotation and not self.parameter_info.parser:
+            return value
+        return build_runtime_param(param.type_descriptor).coerce(value, param, ctx)
+
+
 class Command(TyperCommand):
+    def parse_args(self, ctx: _click.Context, args: list[str]) -> list[str]:
+        _convert_on_demand(self.get_params(ctx))
+        return super().parse_args(ctx, args)
+
     def collect_usage_pieces(self, ctx: _click.Context) -> list[str]:
         return [usage(self)]
 
@@ -46,7 +63,9 @@ class Group(TyperGroup):
     """With no subcommand it runs its first, if that is one of `DEFAULTS`."""
 
     def parse_args(self, ctx: _click.Context, args: list[str]) -> list[str]:
-        first = next(iter(self.commands), None)
+        _convert_on_demand(self.get_params(ctx))
+        first = "list" if "--json" in args and "list" in self.commands else None
+        first = first or next(iter(self.commands), None)
         unnamed = not args or (args[0].startswith("-") and args[0] not in ctx.help_option_names)
         if first in DEFAULTS and not ctx.resilient_parsing and (unnamed or args[0].isdigit()):
             args = [str(first), *args]
@@ -90,6 +109,24 @@ class Root(Group):
             title: [(name, entry.summary) for name, entry in section.items()]
             for title, section in SECTIONS.items()
         }
+
+
+class Bash(BashComplete):
+    """Bash inserts a completion as it is, so a name with a space in it needs escaping."""
+
+    def format_completion(self, item: CompletionItem) -> str:
+        word = os.environ["COMP_WORDS"].rpartition("\n")[2]
+        quoted = word.startswith(("'", '"'))
+        return str(item.value) if quoted else re.sub(r"[^\w.:=-]", r"\\\g<0>", item.value)
+
+
+def _convert_on_demand(params: list[_click.Parameter]) -> None:
+    for param in params:
+        if isinstance(param, TyperOption | TyperArgument):
+            described = param.type_descriptor
+            param._runtime_param = _OnDemand(
+                described.parameter_info, described.validation_annotation
+            )
 
 
 def _load(name: str) -> _click.Command:

@@ -1,8 +1,10 @@
 """What commands share: the connection, the usual options, and reading what people give."""
 
+import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
+from getpass import getpass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,6 +18,8 @@ from hourhand.errors import HourhandError, Invalid, TooLarge
 
 USER_AGENT = "hourhand-cli"
 BRIEF_SECONDS = 2
+# Zsh evaluates its completions, and an agent may have chosen the name.
+_SAFE_IN_SHELLS = re.compile(r"[^\\$`\"'!\x00-\x1f\x7f-\x9f]+")
 
 
 @cache
@@ -31,7 +35,7 @@ def names_at(path: str, key: str = "name") -> Callable[[str], list[str]]:
         try:
             with Client(user_agent=USER_AGENT, timeout=BRIEF_SECONDS) as client:
                 items = client.each(path, 200, q=search or None)
-                return [inert(item[key]) for item in items if item[key]]
+                return [item[key] for item in items if _SAFE_IN_SHELLS.fullmatch(item[key] or "")]
         except HourhandError:
             return []
 
@@ -115,9 +119,9 @@ def read_secret(label: str, *, twice: bool = False, line: bool = False) -> str:
     if not sys.stdin.isatty():
         read = sys.stdin.buffer.readline if line else sys.stdin.buffer.read
         return _decoded(read(MIB + 1), "Standard input", label).removesuffix("\n")
-    typed: str = typer.prompt(
-        label, "", hide_input=True, show_default=False, confirmation_prompt=twice, err=True
-    )
+    typed = getpass(f"{label}: ")
+    if twice and getpass("Once more: ") != typed:
+        raise Invalid("The two differ. Nothing was changed.")
     return typed
 
 

@@ -9,8 +9,9 @@ from rich.text import Text
 
 from hourhand.cli.common import connect
 from hourhand.cli.formats import gist
-from hourhand.cli.output import end_line, hint, joined, say, styled, write
+from hourhand.cli.output import complain, end_line, hint, joined, say, styled, write
 from hourhand.client.shapes import Ask, ChatMessage, Run
+from hourhand.errors import Conflict, Forbidden, Invalid, NotFound
 
 SHORTEST_POLL, LONGEST_POLL = 0.05, 0.5
 MESSAGES_AT_ONCE = 10
@@ -104,7 +105,10 @@ class Conversation:
         elif not sys.stdin.isatty():
             hint(f"Answer with `hourhand ask answer {ask['id']} yes`, or no.")
         elif verdict := _verdict(ask):
-            self._client.answer(ask["id"], verdict)
+            try:
+                self._client.answer(ask["id"], verdict)
+            except (Conflict, Forbidden, Invalid, NotFound) as error:
+                complain(str(error))
 
 
 def aside(message: ChatMessage) -> Text:

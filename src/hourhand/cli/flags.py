@@ -11,7 +11,7 @@ from hourhand.errors import HourhandError, Invalid
 Document = dict[str, Any]
 Command = Callable[..., None]
 
-_TYPES = {"line": str, "text": str, "int": int, "float": float, "switch": bool, "list": list[str]}
+_TYPES = {"line": str, "text": str, "switch": bool, "list": list[str]}
 
 
 class Flag(NamedTuple):
@@ -19,7 +19,8 @@ class Flag(NamedTuple):
     path: str | None
     """Dotted. With none, the flag only sets what it implies."""
     help: str
-    takes: Literal["line", "text", "int", "float", "switch", "list"] = "line"
+    takes: Literal["line", "text", "switch", "list"] = "line"
+    """Text can be @FILE. A number is a line, which the server reads and checks."""
     implies: Mapping[str, str] = {}
     section: str | None = None
     names: str | None = None

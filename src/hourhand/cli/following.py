@@ -30,7 +30,7 @@ def follow(run: Run, *, show: bool = True, own: bool = False) -> bool:
 def _stream(run: Run) -> Run:
     if run["kind"] in ("script", "reminder"):
         return _stream_script(run)
-    if sys.stdout.isatty():
+    if sys.stdout.isatty() and not run["finished_at"]:
         return Conversation().follow(run["id"])
     # What an agent says between tool calls is not part of its result.
     ended = connect().wait(run["id"])

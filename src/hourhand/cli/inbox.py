@@ -78,7 +78,7 @@ def read(
     for item in items:
         source = f" · run {item['run_id']}" if item["run_id"] else ""
         facts = f" · {when(item['updated_at'])} · item {item['id']}{source}"
-        say(styled(item["title"], "bold"), " ", _kind(item), styled(facts, "dim"))
+        say(styled(item["title"], "bold"), " · ", _kind(item), styled(facts, "dim"))
         say(item["text"].rstrip("\n"), "\n")
     if not items:
         say("Nothing unread.")

@@ -1,12 +1,14 @@
 """The `hourhand` command."""
 
+import io
 import signal
 import sys
 from typing import Annotated
 
 import typer
+from typer._click.shell_completion import add_completion_class
 
-from hourhand.cli.commands import Root
+from hourhand.cli.commands import Bash, Root
 from hourhand.cli.output import complain, hint, say
 from hourhand.errors import HourhandError, Invalid, Unauthorized
 
@@ -40,6 +42,11 @@ def hourhand(
 
 
 def main() -> None:
+    # httpx would import its own command line, a fifth of our start-up. It expects to do without.
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]
+    for stream in (sys.stdin, sys.stdout):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
     sys.exit(_run(sys.argv[1:]))
 
 
@@ -47,6 +54,7 @@ def _run(arguments: list[str]) -> int:
     try:
         _require_text(arguments)
         command = typer.main.get_command(app)
+        add_completion_class(Bash, "bash")
         return command.main(arguments, "hourhand", standalone_mode=False) or 0
     except Unauthorized as error:
         complain(str(error))

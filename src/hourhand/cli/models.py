@@ -1,6 +1,7 @@
 """`model`."""
 
 import os
+import sys
 from typing import Annotated
 
 import typer
@@ -20,6 +21,12 @@ KEY_VARIABLES = {
     "openai": ("OPENAI_API_KEY",),
     COMPATIBLE: ("OPENAI_API_KEY",),
     "google": ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
+}
+URL_VARIABLES = {
+    "anthropic": "ANTHROPIC_BASE_URL",
+    "openai": "OPENAI_BASE_URL",
+    COMPATIBLE: "OPENAI_BASE_URL",
+    "google": "GOOGLE_GEMINI_BASE_URL",
 }
 OTHER_NAMES = {"claude": "anthropic", "gemini": "google"}
 
@@ -69,10 +76,10 @@ def add(
     ] = None,
     keyless: Annotated[bool, option("--no-key", "Save no key, and do not ask for one.")] = False,
     input_price: Annotated[
-        float | None, option("--input-price DOLLARS", "Per million tokens, if not published.")
+        str | None, option("--input-price DOLLARS", "Per million tokens, if not published.")
     ] = None,
     output_price: Annotated[
-        float | None, option("--output-price DOLLARS", "Per million tokens, if not published.")
+        str | None, option("--output-price DOLLARS", "Per million tokens, if not published.")
     ] = None,
     default: Annotated[bool, option("--default", "Use it by default. The first one is.")] = False,
     shared: Shared = False,
@@ -93,6 +100,8 @@ def add(
         raise Invalid("Say which model to use by default, with --model.")
     client = connect()
     key = None if keyless else _key(provider, base_url, variable)
+    # A key in the shell belongs to the address in the shell, which the server may not have.
+    base_url = base_url or os.environ.get(URL_VARIABLES[provider]) or None
     spec = given(name=name, provider=provider, model=model, base_url=base_url, api_key=key)
     prices = given(input_price=input_price, output_price=output_price)
     name = models.save(spec | prices | {"shared": shared}, replace)["name"]
@@ -122,6 +131,8 @@ def _key(provider: str, url: str | None, variable: str | None) -> str | None:
             return key
     if variable:
         raise Invalid(f"{variable} is not set.", field="--key-env")
+    if not sys.stdin.isatty():
+        hint("Reading the key from standard input. With --no-key, none is read.")
     key = read_secret("API key (Enter for none)" if url else "API key").strip()
     if not (key or url):
         usual = KEY_VARIABLES[provider][0]

@@ -92,13 +92,16 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[Cell | None]]) -> Non
     widths = [max(cell.cell_len for cell in column) for column in zip(*grid, strict=True)]
     if sys.stdout.isatty():
         _narrow(widths, console().width - len(GAP) * (len(widths) - 1))
-    for row in grid:
-        line = Text()
-        for cell, width in zip(row, widths, strict=True):
-            cell.truncate(width, overflow="ellipsis", pad=True)
-            line.append_text(cell).append(GAP)
-        line.rstrip()
-        say(line)
+    say(Text("\n").join(_aligned(row, widths) for row in grid))
+
+
+def _aligned(row: list[Text], widths: list[int]) -> Text:
+    line = Text()
+    for cell, width in zip(row, widths, strict=True):
+        cell.truncate(width, overflow="ellipsis", pad=True)
+        line.append_text(cell).append(GAP)
+    line.rstrip()
+    return line
 
 
 def _one_line(cell: Cell | None) -> Text:

@@ -28,7 +28,7 @@ PREFERENCES = [
     ),
 ]
 POLICY = [
-    Flag("--max-active-tasks N", "max_active_tasks", "For each member.", "int"),
+    Flag("--max-active-tasks N", "max_active_tasks", "For each member."),
     Flag("--max-timeout DURATION", "max_timeout", "The longest timeout of a task."),
     Flag(
         "--min-agent-interval DURATION",

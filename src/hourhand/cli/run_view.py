@@ -28,8 +28,8 @@ def row(run: Run) -> list[Cell]:
 def report(run: Run) -> None:
     """All but the output. It goes to standard error, so that a pipe gets the output alone."""
     say(_headline(run), stderr=True)
-    for line in dict.fromkeys(filter(None, [run["explanation"], run["error"]])):
-        say(line, stderr=True)
+    if cause := run["error"] or run["explanation"]:
+        say(cause, stderr=True)
     for warning in run["warnings"]:
         warn(warning)
     if run["late"]:
@@ -75,4 +75,4 @@ def _took(run: Run) -> str:
         return ""
     start, end = map(datetime.fromisoformat, (run["started_at"], run["finished_at"]))
     seconds = (end - start).total_seconds()
-    return f"{seconds:.1f}s" if seconds < 10 else span(seconds)
+    return f"{seconds:.2f}s" if seconds < 10 else span(seconds)

@@ -45,6 +45,10 @@ def usage(
     rows = [_spend(one["name"], one) for one in report[f"by_{what}"]]
     headings = [what, "Requests", "In", "Out", "Cached", "Cost", "Avoided"]
     table(headings, [*rows, _spend(styled("Total", "bold"), total)])
+    _mention_unpriced(total)
+
+
+def _mention_unpriced(total: Mapping[str, Any]) -> None:
     if unpriced := total["unpriced_requests"]:
         hint(
             f"The cost of {counted(unpriced, 'request')} is unknown. "
@@ -66,11 +70,13 @@ def list_budgets(as_json: Json = False) -> None:
     Examples:
         hourhand budget
     """
-    allowances = connect().request("GET", "/usage")["budgets"]
+    report = connect().request("GET", "/usage", days=31)
+    allowances = report["budgets"]
     if as_json:
         print_json({"items": allowances, "next_cursor": None})
     elif allowances:
         table(["Whose", "This", "Tokens", "Known cost"], map(_allowance, allowances))
+        _mention_unpriced(report["total"])
     else:
         say("No budgets. Set one: hourhand budget set --daily-cost 5 --daily-tokens 2000000")
 

@@ -100,7 +100,8 @@ def _next_message() -> str | None:
         try:
             line = input((". " if lines else "> ") * sys.stdin.isatty())
         except EOFError:
-            say(stderr=True)
+            if sys.stdin.isatty():
+                say()
             return None
         lines.append(line.removesuffix("\r").removesuffix("\\"))
         if not line.removesuffix("\r").endswith("\\"):

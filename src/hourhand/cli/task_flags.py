@@ -22,9 +22,9 @@ SCHEDULE = section("When", [
          implies=_when("every")),
     Flag("--anchor TIME", "schedule.anchor", "The interval's first time.", implies=_when("every")),
     Flag("--hourly", None, "Every hour, on the clock.", "switch", _when("hourly")),
-    Flag("--hours N", "schedule.hours", "Hourly, but every 2, 3, 4, 6, 8 or 12 hours.", "int",
-         _when("hourly")),
-    Flag("--minute N", "schedule.minute", "Hourly, at this minute.", "int", _when("hourly")),
+    Flag("--hours N", "schedule.hours", "Hourly, but every 2, 3, 4, 6, 8 or 12 hours.",
+         implies=_when("hourly")),
+    Flag("--minute N", "schedule.minute", "Hourly, at this minute.", implies=_when("hourly")),
     Flag("--daily", None, "Every day at --time.", "switch", _when("daily")),
     Flag("--weekly DAYS", "schedule.days", "On weekdays at --time: mon-fri, sat,sun.", "list",
          _when("weekly")),
@@ -43,7 +43,7 @@ BOUNDS = section("Bounds", under("bounds", [
     Flag("--end TIME", "end", "Not after this time."),
     Flag("--active-hours RANGE", "active_hours", "Only in these hours: 09:00-18:00."),
     Flag("--active-days DAYS", "active_days", "Only on these days: mon-fri.", "list"),
-    Flag("--max-runs N", "max_runs", "Complete after this many runs.", "int"),
+    Flag("--max-runs N", "max_runs", "Complete after this many runs."),
     Flag("--working-days COUNTRY", "working_days", "Leave out a country's days off: US, JP."),
     Flag("--jitter DURATION", "jitter", "Delay every time by one fixed amount below this."),
 ]))
@@ -58,8 +58,8 @@ _ACTION = section("What (@FILE reads a file, and @- standard input)", [
 _PLAIN = section("Reminders and scripts", [
     Flag("--repeat DURATION", "action.repeat.every", "Send a reminder again until it is done.",
          implies=_REMINDER),
-    Flag("--repeat-limit N", "action.repeat.limit", "At most this many times. Default: 5.", "int",
-         _REMINDER),
+    Flag("--repeat-limit N", "action.repeat.limit", "At most this many times. Default: 5.",
+         implies=_REMINDER),
     Flag("--monitor/--no-monitor", "action.monitor", "A script's output is an incident: sent at "
          "once, then hourly, with a notice when it clears.", "switch", _SCRIPT),
     Flag("--sandbox/--no-sandbox", "action.sandbox", "Run a script with no network and no view "
@@ -88,8 +88,8 @@ _PROMPT = [flag._replace(implies=_AGENT) for flag in under("action", [
     Flag("--chat CHAT", "chat_id", "Work in a pinned chat, by title or id, with its model."),
     Flag("--quiet-allowed/--no-quiet-allowed", "quiet_allowed",
          "Only when it matters: a reply of NO_REPLY is not delivered.", "switch"),
-    Flag("--max-requests N", "max_requests", "Model requests in one run. Default: 100.", "int"),
-    Flag("--max-tokens N", "max_tokens", "Tokens in one run. Default: 2 million.", "int"),
+    Flag("--max-requests N", "max_requests", "Model requests in one run. Default: 100."),
+    Flag("--max-tokens N", "max_tokens", "Tokens in one run. Default: 2 million."),
 ])]
 
 _INPUTS = [flag._replace(implies={**_AGENT, **flag.implies}) for flag in under("action", [
@@ -122,10 +122,10 @@ _RESULTS = section("Results", [
 ])
 
 BUDGET = [
-    Flag("--daily-cost DOLLARS", "daily_cost", "The most to spend in a day.", "float"),
-    Flag("--monthly-cost DOLLARS", "monthly_cost", "The most to spend in a month.", "float"),
-    Flag("--daily-tokens N", "daily_tokens", "The most tokens in a day.", "int"),
-    Flag("--monthly-tokens N", "monthly_tokens", "The most tokens in a month.", "int"),
+    Flag("--daily-cost DOLLARS", "daily_cost", "The most to spend in a day."),
+    Flag("--monthly-cost DOLLARS", "monthly_cost", "The most to spend in a month."),
+    Flag("--daily-tokens N", "daily_tokens", "The most tokens in a day."),
+    Flag("--monthly-tokens N", "monthly_tokens", "The most tokens in a month."),
 ]
 
 _RUNNING = section("Running", [
@@ -133,7 +133,7 @@ _RUNNING = section("Running", [
          "Default: on for schedules that fire about daily or less.", "switch"),
     Flag("--catch-up-within DURATION", "catch_up_within", "Catch up only if no later than this."),
     Flag("--timeout DURATION", "timeout", "Default: 5m for scripts and 30m for agents."),
-    Flag("--retries N", "retries", "Further attempts after a failure. Default: 0.", "int"),
+    Flag("--retries N", "retries", "Further attempts after a failure. Default: 0."),
     Flag("--retry-interrupted/--no-retry-interrupted", "retry_interrupted",
          "Run again after a crash or shutdown.", "switch"),
     *under("action", [SECRETS]),

@@ -80,7 +80,7 @@ def _forecast(task: Task) -> Mapping[str, Any]:
             task_id=task["id"],
             count=count,
         )
-    return {"next": [], "notes": [f"It is due since {when(task['next_run_at'])}."]}
+    return {"next": [], "notes": [f"It has been due since {when(task['next_run_at'])}."]}
 
 
 def _agent(task: Task) -> Rows:
