@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
 from typing import Any
 from urllib.parse import urlencode
 
@@ -26,14 +25,12 @@ class Samples:
             "workspaces": me["workspace"],
             "settings": "channels",
         }
-        now = datetime.now(UTC)
         self._in_query: dict[str, list[Any]] = {
             "agent": ["main", RARE],
             "q": ["task", RARE],
             "ref": [RARE],
             "task_id": [self.task],
             "chat_id": [self.chat],
-            "since": [f"{now - timedelta(days):%Y-%m-%dT%H:%MZ}" for days in (30, -1)],
         }
 
     def filled(self, path: str) -> str:
@@ -42,11 +39,8 @@ class Samples:
     def queries(self, fields: dict[str, Json], definitions: Json) -> Iterator[tuple[str, str]]:
         """A label and a query string for each value of each field, one filter at a time."""
         for name, schema in fields.items():
-            for number, value in enumerate(
-                self._in_query.get(name) or _choices(schema, definitions)
-            ):
-                shown = ("a month ago", "tomorrow")[number] if name == "since" else value
-                yield f"?{name}={shown}", f"?{urlencode({name: value})}"
+            for value in self._in_query.get(name) or _choices(schema, definitions):
+                yield f"?{name}={value}", f"?{urlencode({name: value})}"
 
 
 def _choices(schema: Json, definitions: Json) -> list[str]:
