@@ -6,7 +6,7 @@ import threading
 from typing import get_args
 
 from hourhand.domain.events import Event, Topic
-from hourhand.store.database import EVENTS_CHANNEL, Database
+from hourhand.store.database import EVENTS_CHANNEL, POSTGRES_OPTIONS, Database
 
 log = logging.getLogger(__name__)
 
@@ -17,7 +17,7 @@ def relay_events(db: Database, stop: threading.Event) -> None:
     import psycopg
 
     arguments, options = db.engine.dialect.create_connect_args(db.engine.url)
-    options = {"connect_timeout": 5, "keepalives_idle": 15, **options, "autocommit": True}
+    options = {**options, **POSTGRES_OPTIONS, "autocommit": True}
     while not stop.is_set():
         try:
             with psycopg.connect(*arguments, **options) as connection:
