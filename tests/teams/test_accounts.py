@@ -26,14 +26,13 @@ def test_a_token_cannot_mint_more_than_it_has(world, ann):
     holder(ann, scopes=["read", "write", "admin"]).get("/users", expect=403)
 
 
-def test_a_token_expires_and_so_does_all_that_it_minted(world, ann):
+def test_a_token_that_expires_makes_nothing_that_outlives_it(world, ann):
     brief = holder(ann, expires_in="1h")
-    minted = [holder(brief), holder(brief, expires_in="30d")]
+    brief.post("/tokens", {"name": "longer"}, expect=403)
     brief.post("/me/sign-in-link", expect=403)
     brief.post("/me/password", {"password": PASSWORD}, expect=403)
     world.jump("1h")
-    for client in (brief, *minted):
-        client.get("/me", expect=401)
+    brief.get("/me", expect=401)
     ann.get("/me")
 
 

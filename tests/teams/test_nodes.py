@@ -95,3 +95,16 @@ def test_the_key_can_change_while_nothing_depends_on_it(node):
     node("a").open().close()
     with node("a", secret_key="new") as a, node("b", secret_key="new"):
         assert a.get("/status")["nodes"] == 2
+
+
+def test_nodes_can_share_one_data_folder(node, tmp_path):
+    release = tmp_path / "release"
+    with node("a") as a:
+        held = begin(a, a.add(held_until(release), node="a"))
+        task = a.add(script("echo x >> tally; wc -l < tally"), node="a")
+        a.run(task)
+        with World(a.folder.root, **a.settings | {"node_labels": ["b"]}) as b:
+            assert b.run(b.patch(f"/tasks/{task['id']}", {"node": "b"}))["output"].strip() == "2"
+        release.touch()
+        assert a.until(held)["output"] == "begun\ndone\n"
+        assert a.run(a.add(script("true")))["status"] == "succeeded"
