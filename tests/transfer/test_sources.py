@@ -3,7 +3,7 @@ import json
 import pytest
 
 from hourhand.errors import Invalid
-from hourhand.service.transfer import Transfer
+from tests.support import needs
 from tests.transfer.helpers import bring, by_name, claw, hermes, notes, output_of
 
 
@@ -151,10 +151,19 @@ def test_a_wrong_file_is_refused_whole(world, origin, text, status, cause):
 def test_an_upload_must_be_text(world):
     actor, transfer = (
         world.service.access.authenticate(world.token, "web"),
-        Transfer(world.service.install),
+        world.service.transfer,
     )
     for content, cause in ((b"SQLite format 3\0", "database"), (b"#\n\xe9", "Line 2")):
         with pytest.raises(Invalid, match=cause):
             transfer.import_upload(actor, "openclaw", content, None, dry_run=False)
     report = transfer.import_upload(actor, "crontab", b"\xef\xbb\xbf@daily true", "", dry_run=False)
     assert report.counts["carried"] == 1
+
+
+def test_a_members_commands_are_sandboxed_and_theirs_alone(world):
+    needs.program("bwrap")
+    member, table = world.user("kim"), "API_TOKEN=abcdef\n0 9 * * * echo ${#API_TOKEN}"
+    bring(world, "crontab", table)
+    item = bring(member, "crontab", table)["items"][0]
+    assert member.task({"id": item["task_id"]})["action"]["sandbox"]
+    assert output_of(member, item) == "6\n"

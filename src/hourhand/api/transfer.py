@@ -6,7 +6,6 @@ from fastapi import APIRouter, Response
 
 from hourhand.api.context import Core, Me
 from hourhand.domain.transfer import ApplyReport, ApplyRequest, ImportReport, ImportRequest, Origin
-from hourhand.service.transfer import Transfer
 
 router = APIRouter(tags=["transfer"])
 
@@ -18,22 +17,22 @@ class Yaml(Response):
 @router.post("/import/{origin}")
 def import_jobs(core: Core, me: Me, origin: Origin, request: ImportRequest) -> ImportReport:
     """Tasks arrive paused, and importing twice makes no doubles."""
-    return Transfer(core.install).import_jobs(me, origin, request)
+    return core.transfer.import_jobs(me, origin, request)
 
 
 @router.get("/export", response_class=Yaml)
 def export_tasks(core: Core, me: Me) -> Yaml:
     """Your unfinished tasks, as a task file."""
-    return Yaml(Transfer(core.install).export(me))
+    return Yaml(core.transfer.export(me))
 
 
 @router.get("/export/schema")
 def task_file_schema(core: Core, me: Me) -> dict[str, Any]:
     """The JSON Schema of a task file."""
-    return Transfer(core.install).file_schema()
+    return core.transfer.file_schema()
 
 
 @router.post("/apply")
 def apply_tasks(core: Core, me: Me, request: ApplyRequest) -> ApplyReport:
     """Make your tasks match a task file, all or nothing."""
-    return Transfer(core.install).apply(me, request)
+    return core.transfer.apply(me, request)

@@ -5,7 +5,10 @@ import shlex
 from collections.abc import Callable, Iterator
 from itertools import count
 
+from hourhand.domain.action import MAX_SCRIPT_BYTES
 from hourhand.domain.masking import MASK
+from hourhand.errors import Invalid
+from hourhand.i18n import _
 
 _NAME = r"(?:token|secret|passw(?:or)?d|passphrase|pass|_pwd|api-?key|[_-]key)"
 _BARE = r"""[^\s'"`$&;|<>()\[\]{}\\]"""
@@ -78,6 +81,8 @@ class Quoting:
         self.secrets: dict[str, None] = {}
 
     def word(self, text: str) -> str:
+        if len(text) > MAX_SCRIPT_BYTES:
+            raise Invalid(_("A script can be at most 256 KiB."))
         parts = [
             (plain and shlex.quote(plain)) + (credential and self._from("IMPORTED", credential))
             for plain, credential in _pieces(text)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hourhand.domain.task import MAX_BATCH
+from hourhand.domain.values import MAX_TEXT
 from hourhand.errors import Invalid, TooLarge
 from hourhand.i18n import _
 from hourhand.importers.credentials import Quoting, masked
@@ -46,7 +47,7 @@ def read(reading: Reading) -> list[Draft]:
                 "command fails. Commands are stopped at the longest timeout that policy allows."
             )
         )
-    return drafts_of(lines, _Table(reading, system).fill)
+    return drafts_of(lines, _Table(reading, bool(system)).fill)
 
 
 def _lines(text: str) -> tuple[list[Line], bool]:
@@ -109,7 +110,7 @@ class _Table:
             raise _not_a_job()
         times, text = " ".join(job[1].lower().split()), job[2]
         # Lines have no ids, so the same line is the same job, wherever it has moved to.
-        self.seen[same := digest(times, masked(text).split())] += 1
+        self.seen[same := digest(times, masked(text[:MAX_TEXT]).split())] += 1
         draft.identify("crontab", same if self.seen[same] == 1 else f"{same}-{self.seen[same]}")
         if self.system:
             if not _ACCOUNT.match(text):

@@ -10,6 +10,7 @@ from typing import Any, TypeVar, get_args
 from hourhand.domain.backend import Grant, Thinking
 from hourhand.domain.task import MAX_BATCH
 from hourhand.domain.transfer import ImportRequest
+from hourhand.domain.values import MAX_TEXT
 from hourhand.errors import Invalid, TooLarge
 from hourhand.i18n import _
 from hourhand.importers.credentials import Keyring, Quoting, masked
@@ -62,7 +63,8 @@ class Draft:
         self.name = one_line(name, 200) or one_line(otherwise, 50) or self.key
 
     def prose(self, text: str) -> str:
-        if (safe := masked(text)) != text:
+        """Text past the limit is refused later, and is not worth searching."""
+        if (safe := masked(text) if len(text) <= MAX_TEXT else text) != text:
             self.notes.append(_("A credential in its text was replaced with [secret]."))
         return safe
 

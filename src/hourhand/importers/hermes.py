@@ -3,7 +3,6 @@
 from datetime import timedelta
 from typing import Any
 
-from hourhand.domain.action import MAX_SCRIPT_BYTES
 from hourhand.domain.backend import Grant
 from hourhand.errors import Invalid
 from hourhand.i18n import _
@@ -149,8 +148,6 @@ def _script(draft: Draft, job: Fields, field: str, reading: Reading) -> dict[str
                 path=path,
             )
         )
-    if len(source) > MAX_SCRIPT_BYTES:
-        raise Invalid(_("A script can be at most 256 KiB."))
     interpreter = "bash" if path.lower().endswith((".sh", ".bash")) else "python3"
     lines = ["script=$(mktemp) || exit", """trap 'rm -f "$script"' EXIT"""]
     word, end = quoting.word(source), f"END_{digest(source)[:8]}"

@@ -151,9 +151,9 @@ def json_schema() -> dict[str, Any]:
         if name not in ("chat_id", "upstream")
     }
     prompt = create_model("Prompt", __base__=Links, **kept)
-    action: Any = Annotated[Reminder | Script | prompt, Field(discriminator="kind")]  # type: ignore[valid-type]
+    action: Any = Annotated[Reminder | Script | prompt, Field(discriminator="kind")]
     task = create_model("Task", __base__=_Entry, action=(action, ...))
-    tasks: Any = list[task]  # type: ignore[valid-type]
+    tasks: Any = list[task]
     file = create_model("TaskFile", __base__=Input, tasks=(tasks, Field(max_length=MAX_BATCH)))
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",

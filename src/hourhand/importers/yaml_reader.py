@@ -58,8 +58,12 @@ def _not_yaml(line: int, cause: str) -> Invalid:
     return at_line(line, _("This is not valid YAML ({cause}).", cause=cause))
 
 
+def _line(event: Any) -> int:
+    return int(event.start_mark.line) + 1
+
+
 def _at(event: Any, cause: str) -> Invalid:
-    return at_line(event.start_mark.line + 1, cause)
+    return at_line(_line(event), cause)
 
 
 class _Builder:
@@ -124,7 +128,7 @@ class _Builder:
 
     def _map(self, start: Any, depth: int) -> Section:
         section = Section()
-        section.line, section.lines = start.start_mark.line + 1, {}
+        section.line, section.lines = _line(start), {}
         while type(event := self._next()) is not yaml.MappingEndEvent:
             if type(event) is not yaml.ScalarEvent:
                 raise _at(event, _("A field's name must be plain text."))
@@ -133,7 +137,7 @@ class _Builder:
                 raise _at(
                     event, _("{name} is given twice, first on line {line}.", name=name, line=line)
                 )
-            section.lines[name] = event.start_mark.line + 1
+            section.lines[name] = _line(event)
             section[name] = self._value(self._next(), depth + 1)
         if "<<" in section:
             _merge(section, section.pop("<<"))

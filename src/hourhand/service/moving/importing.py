@@ -12,7 +12,7 @@ from hourhand.domain.resource import Secret
 from hourhand.domain.task import NewTask
 from hourhand.domain.transfer import ImportedJob, ImportReport, ImportRequest, Origin, Verdict
 from hourhand.domain.values import parse
-from hourhand.errors import Forbidden, Invalid
+from hourhand.errors import Conflict, Forbidden, Invalid
 from hourhand.i18n import _
 from hourhand.importers import crontab, hermes, openclaw
 from hourhand.importers.credentials import Keyring
@@ -158,6 +158,10 @@ class Import:
         for name in sorted(
             {name for draft in fresh for name in draft.secrets} & set(self._secrets)
         ):
+            if resources.find(tx, actor.user, "secret", name):
+                raise Conflict(
+                    _("A secret named {name} has just been saved. Try again.", name=name)
+                )
             saved = resources.save(tx, install.vault, actor.user, self._secrets[name], "")
             audit.record(tx, actor, "secret.create", saved.id, name)
         linked = {
