@@ -73,8 +73,9 @@ class Database:
 
     @classmethod
     def postgres(cls, url: str, clock: Clock) -> "Database":
+        malformed = Invalid("Write it as postgresql://USER@HOST:PORT/NAME", field="database_url")
         if not url.startswith(("postgresql://", "postgres://")):
-            raise Invalid("It must start with postgresql://", field="database_url")
+            raise malformed
         try:
             engine = sa.create_engine(
                 sa.make_url(url).set(drivername="postgresql+psycopg"),
@@ -84,6 +85,8 @@ class Database:
                 pool_use_lifo=True,
                 hide_parameters=True,
             )
+        except (ValueError, sa.exc.ArgumentError):
+            raise malformed from None
         except ImportError as error:
             raise Unavailable('PostgreSQL needs its driver: pip install ".[postgres]"') from error
         return cls(engine, clock)

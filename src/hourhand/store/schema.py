@@ -68,7 +68,8 @@ def alembic_config(tx: Tx) -> "Config":
 
 
 def place(db: Database) -> str:
-    return db.engine.url.render_as_string() if db.shared else str(db.engine.url.database)
+    url = db.engine.url.set(query={})  # A password can be there too.
+    return url.render_as_string() if db.shared else str(url.database)
 
 
 def _check_pages(tx: Tx) -> None:
