@@ -55,7 +55,9 @@ def test_an_agent_task_with_everything(cli, world, model):
     assert "print(1)" in cli("show", "digest")
     assert "key is in use" in cli(*line.split())
 
-    task = cli.json("edit", "digest", "--clear", "gate,active-hours,retries", "--clear", "chat")
+    task = cli.json(
+        "edit", "digest", "--clear", "gate-python,active-hours,retries", "--clear", "chat"
+    )
     assert (task["action"]["gate"], task["action"]["chat_id"]) == (None, None)
     assert (task["bounds"]["active_hours"], task["retries"]) == (None, 0)
     assert task["action"]["tools"] == ["web", "files", "memory"]

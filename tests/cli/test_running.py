@@ -105,7 +105,9 @@ def test_late_and_undelivered_runs_say_so(cli, world):
         world.post("/channels", {"name": "hook", "url": receiver.url})
         world.add(reminder(), daily("09:00"), channels=["hook"])
         world.jump("4h")
-        assert "succeeded, late, undelivered" in cli("runs")
+        with cli.terminal("runs") as narrow:
+            narrow.expect("succeeded, late, undelivered")
+        assert "Task has undelivered results" in cli.run("list").stderr
         assert "It started late" in cli("why", "Task", "today", "9am")
         assert "hourhand resend 1" in cli.run("logs", "1").stderr
         assert "1 message" in cli("status")

@@ -92,7 +92,9 @@ def _cleared(flags: Sequence[Flag], names: list[str] | None) -> dict[str, str]:
     """The paths to unset, and how each was asked for. `gate` names a whole group of fields."""
     paths = {flag.name[2:]: flag.path for flag in flags if flag.path}
     groups = {path.rpartition(".")[0] for path in paths.values() if "." in path}
-    paths |= {group.rpartition(".")[2]: group for group in groups - {"action", "schedule"}}
+    named = {group.rpartition(".")[2]: group for group in groups - {"action", "schedule"}}
+    widened = {paths.get(name): group for name, group in named.items()}
+    paths = {name: widened.get(path, path) for name, path in paths.items()} | named
     cleared = {}
     for name in split(names) or ():
         if not (path := paths.get(name.lstrip("-").lower())):

@@ -12,7 +12,8 @@ from rich.text import Text
 Cell = str | Text
 
 GAP = "  "
-NARROWEST = 12
+NARROWEST = 8
+NEVER_CUT = ("ID", "Run", "Key", "State", "Status", "Next", "When", "Cost")
 # Control characters but tab and newline, and the marks that reorder the text around them.
 _ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _ACTIVE_IN_JSON = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -43,7 +44,7 @@ def say(*parts: Cell, stderr: bool = False) -> None:
 
 def hint(text: str) -> None:
     """An aside, on standard error so that it stays out of pipes."""
-    say(styled(text, "dim"), stderr=True)
+    console(stderr=True).print(styled(text, "dim"), soft_wrap=not sys.stderr.isatty())
 
 
 def warn(text: str) -> None:
@@ -91,7 +92,8 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[Cell | None]]) -> Non
     grid += [[_one_line(cell) for cell in row] for row in rows]
     widths = [max(cell.cell_len for cell in column) for column in zip(*grid, strict=True)]
     if sys.stdout.isatty():
-        _narrow(widths, console().width - len(GAP) * (len(widths) - 1))
+        cuttable = [at for at, heading in enumerate(headings) if heading not in NEVER_CUT]
+        _narrow(widths, cuttable, console().width - len(GAP) * (len(widths) - 1))
     say(Text("\n").join(_aligned(row, widths) for row in grid))
 
 
@@ -110,7 +112,9 @@ def _one_line(cell: Cell | None) -> Text:
     return text
 
 
-def _narrow(widths: list[int], room: int) -> None:
-    widths[:] = [min(width, max(room, NARROWEST)) for width in widths]
-    while sum(widths) > room and max(widths) > NARROWEST:
-        widths[widths.index(max(widths))] -= 1
+def _narrow(widths: list[int], cuttable: list[int], room: int) -> None:
+    while cuttable and sum(widths) > room:
+        widest = max(cuttable, key=widths.__getitem__)
+        if widths[widest] <= NARROWEST:
+            return
+        widths[widest] = min(widths[widest] - 1, max(room, NARROWEST))

@@ -180,7 +180,10 @@ def resend(
 def _find_run(name: str, *preferred: str) -> Run:
     client = connect()
     if name.strip().isdecimal():
-        return client.run(name.strip())
+        try:
+            return client.run(name.strip())
+        except NotFound as error:
+            raise NotFound(f"There is no run {name}. `hourhand runs` lists them.") from error
     task = find_task(name)
     for status in (*preferred, None):
         for run in client.runs(1, task_id=task["id"], status=status):

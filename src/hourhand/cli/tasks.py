@@ -25,6 +25,8 @@ from hourhand.errors import Conflict
 
 app = typer.Typer()
 
+UNDELIVERED_CHECKED = 20
+
 TaskNames = Annotated[
     list[str],
     typer.Argument(metavar="TASK", help="Names or ids.", autocompletion=names_at("/tasks")),
@@ -62,9 +64,17 @@ def list_tasks(
     headings = ["ID", "Name", "Kind", "State", "Next", "Recent", "Schedule"]
     filtered = q or state or kind or agent
     show_page(page, as_json, headings, _row, "No tasks match." if filtered else empty)
-    for task in page["items"]:
-        if task["state"] == "disabled" and not as_json:
+    if not as_json:
+        _warn_of_trouble(page["items"])
+
+
+def _warn_of_trouble(tasks: list[Task]) -> None:
+    unsent = {run["task_id"] for run in connect().runs(UNDELIVERED_CHECKED, undelivered=True)}
+    for task in tasks:
+        if task["state"] == "disabled":
             warn(f"{task['name']} is disabled: {task['state_reason']}")
+        if task["id"] in unsent:
+            warn(f"{task['name']} has undelivered results: see `hourhand runs --undelivered`.")
 
 
 def _row(task: Task) -> list[Cell]:

@@ -42,8 +42,7 @@ def show_templates(
     elif as_json:
         print_json({"items": [one._asdict() for one in templates()], "next_cursor": None})
     else:
-        rows = [(one.key, one.task["action"]["kind"], one.summary) for one in templates()]
-        table(["Key", "Kind", "What it does"], rows)
+        table(["Key", "What it does"], [(one.key, one.summary) for one in templates()])
         hint("See one with `hourhand templates KEY`; use it with `hourhand add --template KEY`.")
 
 
