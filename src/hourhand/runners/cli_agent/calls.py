@@ -63,6 +63,8 @@ class Call:
 
     @property
     def tool(self) -> str:
+        if self.meta.get("is_mcp_tool_call") and (named := self.arguments.get("tool")):
+            return str(named)[:200]
         return self.name or (self.title[:200] if self.kind == "other" else self.kind)
 
     @property

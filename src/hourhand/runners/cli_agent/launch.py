@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from hourhand.domain.backend import CliAgent, McpServer
@@ -54,7 +54,11 @@ def prepare(agent: CliAgent, turn: Turn) -> Launch:
 
 
 def mcp_servers(turn: Turn) -> list[McpServer]:
-    return [*([turn.tool_server] if turn.tool_server else []), *turn.workplace.mcp_servers]
+    assert isinstance(turn.backend, CliAgent)
+    own, preset = turn.tool_server, preset_for(turn.backend)
+    if own and preset and preset.tool_server:
+        own = replace(own, name=preset.tool_server)
+    return [*([own] if own else []), *turn.workplace.mcp_servers]
 
 
 def _program(agent: CliAgent, preset: Preset | None, env: dict[str, str]) -> list[str]:

@@ -8,11 +8,12 @@ from typing import Any
 from acp import RequestError
 from acp.schema import AgentMessageChunk, RequestPermissionRequest, ToolCallUpdate, UsageUpdate
 
+from hourhand.domain.backend import CliAgent
 from hourhand.domain.outcome import Reason
 from hourhand.domain.turn import Step, Turn
 from hourhand.i18n import _
 from hourhand.runners.cli_agent.calls import READS, Call, grant_needed
-from hourhand.runners.cli_agent.faults import Fault, flooded
+from hourhand.runners.cli_agent.faults import Fault, flooded, refusal
 from hourhand.runners.cli_agent.launch import mcp_servers
 
 MAX_TEXT = 1024 * 1024
@@ -47,6 +48,8 @@ class Listener:
     async def handle(self, method: str, params: Any, is_notification: bool) -> Any:
         if method == "session/update" and self.stop:
             self._update(params["update"])
+        elif method == "_claude/sdkMessage":
+            self._retrying(params["message"])
         elif method == "session/request_permission":
             return {"outcome": await self._answer(RequestPermissionRequest.model_validate(params))}
         elif not is_notification:
@@ -68,6 +71,12 @@ class Listener:
                 # An agent reports 0 for a model whose price it does not know.
                 if cost and cost.currency == "USD" and cost.amount > 0:
                     self.session_cost = cost.amount
+
+    def _retrying(self, retry: dict[str, Any]) -> None:
+        """Claude Code renews its sign-in after one 401, then resends a refused key for minutes."""
+        if retry.get("error_status") == 401 and retry.get("attempt", 0) > 1:
+            assert isinstance(self._turn.backend, CliAgent)
+            self._fail(refusal(self._turn.backend, RequestError.auth_required()))
 
     def _say(self, chunk: AgentMessageChunk) -> None:
         if chunk.content.type != "text":

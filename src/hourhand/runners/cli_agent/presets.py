@@ -33,6 +33,8 @@ class Preset:
     """Prefixes of the server's environment variables that it inherits."""
     mode: str
     asking: Callable[[Workplace], Asking]
+    tool_server: str | None = None
+    """Another name for Hourhand's tools, where the user's own `hourhand` would displace them."""
 
     @property
     def install_hint(self) -> str:
@@ -48,7 +50,8 @@ def _claude(workplace: Workplace) -> Asking:
     settings = {"permissions": {"ask": ["*"]}, "sandbox": {"autoAllowBashIfSandboxed": False}}
     own_schedules = ["CronCreate", "CronDelete", "CronList", "ScheduleWakeup"]
     options = {"settings": settings, "disallowedTools": own_schedules, "strictMcpConfig": True}
-    return Asking(session_meta={"claudeCode": {"options": options}})
+    retries = [{"type": "system", "subtype": "api_retry"}]
+    return Asking(session_meta={"claudeCode": {"options": options, "emitRawSDKMessages": retries}})
 
 
 def _codex(workplace: Workplace) -> Asking:
@@ -58,7 +61,9 @@ def _codex(workplace: Workplace) -> Asking:
         config["features"] = {"shell_tool": False, "view_image": False}
     if "web" not in workplace.grants:
         config["web_search"] = "disabled"
-    return Asking(env={"INITIAL_AGENT_MODE": "read-only", "CODEX_CONFIG": json.dumps(config)})
+    env = {"INITIAL_AGENT_MODE": "read-only", "CODEX_CONFIG": json.dumps(config)}
+    # Unless told to wait, it can begin a turn before its MCP servers' tools have arrived.
+    return Asking(env=env, session_meta={"mcpStartupAwaitTimeoutMs": 60_000})
 
 
 def _gemini(workplace: Workplace) -> Asking:
@@ -99,6 +104,7 @@ PRESETS = {
         ("OPENAI_", "CODEX_"),
         "read-only",
         _codex,
+        tool_server="hourhand_chat",
     ),
     "gemini": Preset(
         "Gemini CLI",
