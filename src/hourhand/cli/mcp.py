@@ -2,6 +2,8 @@
 
 import typer
 
+from hourhand.cli.common import connect
+
 app = typer.Typer()
 
 
@@ -16,6 +18,9 @@ def mcp() -> None:
         claude mcp add --scope user hourhand -- hourhand mcp
         codex mcp add hourhand -- hourhand mcp
     """
+    # Says what is wrong with the server or the token before the slow import.
+    connect().request("GET", "/me")
+
     import asyncio
 
     from hourhand.tools.mcp_relay import relay

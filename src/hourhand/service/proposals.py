@@ -14,6 +14,7 @@ from hourhand.errors import Conflict, Invalid, NotFound
 from hourhand.i18n import _, speaking
 from hourhand.schedule.preview import preview
 from hourhand.schedule.zones import load_zone
+from hourhand.service import editing
 from hourhand.service.part import Part
 from hourhand.service.task_summary import differences, summary
 from hourhand.service.tasks import Tasks, Vetted
@@ -45,7 +46,7 @@ class Change(BaseModel, frozen=True):
 
     @property
     def subject(self) -> int | str | None:
-        return self.task_id or (self.spec and self.spec.name.casefold())
+        return self.task_id or (self.spec.name.casefold() if self.spec else None)
 
 
 class Proposal(BaseModel, frozen=True):
@@ -168,7 +169,7 @@ class Proposals(Part):
         if change.spec:
             return _("Changed “{name}”.", name=editor.replace(tx, actor, task, change.spec).name)
         shown = {one.id for one in tasks.dependants(tx, [task.id])} <= change.dependants
-        editor.delete_in(tx, actor, [task], force=shown)
+        editing.delete(tx, actor, [task], force=shown)
         return _("Deleted “{name}”.", name=task.name)
 
 

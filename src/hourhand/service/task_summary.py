@@ -60,7 +60,7 @@ def _texts(action: Reminder | Script | Prompt) -> Iterator[tuple[str, str]]:
 
 
 def _flat(fields: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in fields.items():
         path = f"{prefix}{name}"
         flat |= _flat(value, f"{path}.") if isinstance(value, Mapping) else {path: value}

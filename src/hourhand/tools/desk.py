@@ -1,6 +1,6 @@
 """What each schedule tool does, and what it answers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -48,7 +48,7 @@ class Desk:
 
     def options(self, given: arguments.Flat) -> str:
         user, ceiling = self.actor.user, self.actor.ceiling
-        offered = {
+        offered: dict[str, Sequence[str]] = {
             "channels": [INBOX, *self._names("channel")],
             "tools": [tool for tool in user.policy.tools if tool != "host"],
         }
@@ -154,7 +154,7 @@ class Desk:
         return local_time(moment, load_zone(zone or self.actor.user.timezone))
 
     def _task_line(self, task: Task) -> str:
-        next_run = task.next_run_at and f"next {self._time(task.next_run_at, task.timezone)}"
+        next_run = f"next {self._time(task.next_run_at, task.timezone)}" if task.next_run_at else ""
         cells = (task.action.kind, task.description, task.state, task.state_reason, next_run)
         return " | ".join([f"Task {task.id}", task.name, *filter(None, cells)])
 

@@ -17,9 +17,7 @@ TIMEOUT = httpx2.Timeout(120, connect=10)
 
 
 async def relay() -> None:
-    """Until standard input ends. Refuses at once if there is no server, or it refuses the token."""
-    async with _server() as client:
-        await client.list_tools()
+    """Until standard input ends."""
     server = Server("hourhand", version=VERSION, on_list_tools=_list_tools, on_call_tool=_call_tool)
     async with stdio_server() as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())
