@@ -12,6 +12,7 @@ from hourhand.errors import HourhandError
 
 Values = dict[str, Any]
 DEEPEST = 3
+ORDERED = ("fallbacks", "command")
 
 
 def nested(posted: Iterable[tuple[str, object]]) -> Values:
@@ -59,9 +60,16 @@ def changed(before: Mapping[str, Any], after: Mapping[str, Any]) -> Values:
             same = isinstance(old, dict) and old.get("kind") == new.get("kind")
             if inner := changed(section(before, name), new) if same else filled(new):
                 changes[name] = inner
-        elif as_text(old) != as_text(new) or isinstance(new, list) != isinstance(old, list):
+        elif _comparable(name, old) != _comparable(name, new):
             changes[name] = new
     return changes
+
+
+def _comparable(name: str, value: object) -> object:
+    if not isinstance(value, list):
+        return as_text(value)
+    # Ticked boxes arrive in the page's order, whatever order they were saved in.
+    return value if name in ORDERED else set(map(as_text, value))
 
 
 def as_text(value: object, between: str = ", ") -> str:

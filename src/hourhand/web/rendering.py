@@ -1,7 +1,7 @@
 """Templates and Markdown. Both load on first use, so a server that nobody visits stays small."""
 
 import hashlib
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -30,11 +30,14 @@ def static_prefix() -> str:
 
 
 def markdown(text: str) -> Markup:
+    return _html(text) if len(text) <= MOST_MARKDOWN else Markup("<pre>{}</pre>").format(text)
+
+
+@lru_cache(maxsize=128)
+def _html(text: str) -> Markup:
     """Raw HTML stays text, and an image becomes a link, so nothing remote is loaded."""
     import nh3
 
-    if len(text) > MOST_MARKDOWN:
-        return Markup("<pre>{}</pre>").format(text)
     html = nh3.clean(
         _markdown().render(text),
         url_schemes={"http", "https", "mailto"},
@@ -46,13 +49,13 @@ def markdown(text: str) -> Markup:
 
 def gist(text: str) -> str:
     """Markdown as one line of plain text."""
-    return markdown(text).striptags()
+    return Markup(_markdown().render(text)).striptags()
 
 
 @cache
 def _markdown() -> "MarkdownIt":
     from markdown_it import MarkdownIt
-    from mdit_py_cjk_friendly import cjk_friendly
+    from mdit_py_cjk_friendly import cjk_friendly  # type: ignore[import-untyped]
 
     return MarkdownIt("js-default", {"breaks": True}).disable("image").use(cjk_friendly)
 

@@ -47,7 +47,7 @@ class Times:
         if not (start and end):
             return ""
         if (seconds := (end - start).total_seconds()) < 60:
-            return _("{seconds} s", seconds=f"{seconds:.1f}")
+            return _("{seconds} s", seconds=round(seconds, 1))
         return duration_in_words(timedelta(seconds=round(seconds)))
 
 

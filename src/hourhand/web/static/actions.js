@@ -7,7 +7,7 @@ const SECOND_CLICK_WITHIN = 4000;
 const toast = document.getElementById("toast");
 let fading;
 
-export function say(text, bad = false) {
+function say(text, bad = false) {
   toast.textContent = text;
   toast.classList.toggle("bad", bad);
   clearTimeout(fading);
@@ -33,8 +33,7 @@ export async function submit(form, body) {
 
 function showPage(page) {
   document.querySelector(".page").replaceWith(page.querySelector(".page"));
-  document.getElementById("main").dataset.posted = "";
-  document.querySelector(".page [autofocus], .page button")?.focus();
+  (document.querySelector(".page [autofocus]") ?? document.querySelector(".page button"))?.focus();
 }
 
 function isConfirmed(button) {
@@ -53,7 +52,10 @@ on("submit", "form[data-in-place]", async (form, event) => {
   const answer = await submit(form, body);
   form.closest(".menu:popover-open")?.hidePopover();
   if (!answer) return;
-  if (answer.go) return location.assign(answer.go);
+  if (answer.go) {
+    form.ariaBusy = "true";
+    return location.assign(answer.go);
+  }
   if (answer.notice) say(answer.notice);
   // They may have begun the next message already.
   const typed = form.elements.text;
@@ -96,5 +98,8 @@ on("click", "[data-copy]", async (button) => {
   await navigator.clipboard.writeText(secret.textContent);
   say(button.dataset.copy);
 });
+
+// A page brought back by the Back button is as it was left: out of date, and perhaps busy.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
 say(toast.textContent);

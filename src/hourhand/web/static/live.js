@@ -2,11 +2,14 @@
 import { morph, parse, request, update } from "./dom.js";
 import { setClock } from "./times.js";
 
-const PAUSE = { page: 400, output: 80 };
+const PAUSE = { page: 250, output: 80 };
 const NEAR_END = 120;
+// What is being deleted may be this very page, which is about to be left.
+const DELETING = "form[aria-busy] [data-confirm]";
 
 const wanted = { page: false, output: false };
 let working = false;
+let hurried = false;
 let wake = () => {};
 
 export function hear(topic, id) {
@@ -19,8 +22,9 @@ export function hear(topic, id) {
 
 /** At once, for the result of something that the person did. */
 export function refresh() {
-  want("page");
+  hurried = true;
   wake();
+  want("page");
 }
 
 function want(what) {
@@ -33,12 +37,15 @@ async function work() {
   if (working) return;
   working = true;
   try {
-    while (!document.hidden && (wanted.page || wanted.output)) {
+    while (!document.hidden && !document.querySelector(DELETING) && (wanted.page || wanted.output)) {
       const what = wanted.page ? "page" : "output";
       wanted.output = wanted[what] = false;
-      const paused = new Promise((resolve) => setTimeout((wake = resolve), PAUSE[what]));
+      const began = performance.now();
+      hurried = false;
       await (what === "page" ? readRegions() : readOutput());
-      await paused;
+      // A slow answer means a busy server, which is then asked less often.
+      const pause = Math.max(PAUSE[what], 3 * (performance.now() - began));
+      if (!hurried) await new Promise((resolve) => setTimeout((wake = resolve), pause));
     }
   } finally {
     working = false;
@@ -46,32 +53,19 @@ async function work() {
 }
 
 async function readRegions() {
-  const regions = [...document.querySelectorAll("[data-live]")];
-  for (const [source, some] of Map.groupBy(regions, sourceOf)) {
-    const response = await request(source);
+  const sourceOf = (region) => region.closest("[data-source]")?.dataset.source ?? "";
+  for (const [source, regions] of Map.groupBy(document.querySelectorAll("[data-live]"), sourceOf)) {
+    const response = await request(source || location.href);
     if (response?.status === 401) return location.assign("/sign-in");
-    if (response?.status === 404 && source === location.href) return location.reload();
+    if (response?.status === 404 && !source) return location.reload();
     if (!response?.ok) continue;
     const page = parse(await response.text());
-    const main = page.getElementById("main");
-    // The first task has replaced the welcome, or the last one has gone.
-    if (some.some(({ id }) => ["welcome", "listing"].includes(id) && !page.getElementById(id))) {
-      return location.reload();
-    }
-    keepingEnd(() => {
-      for (const region of some) {
-        const fresh = page.getElementById(region.id);
-        if (fresh) update(region, fresh);
-      }
-    });
-    setClock(main.dataset.now);
+    const fresh = regions.map(({ id }) => page.getElementById(id));
+    // It has become another page, as when the first task replaces the welcome.
+    if (fresh.includes(null) && !source) return location.reload();
+    keepingEnd(() => regions.forEach((region, n) => fresh[n] && update(region, fresh[n])));
+    setClock(page.getElementById("main").dataset.now);
   }
-}
-
-// The answer to a form has no address to read again, but any page has the sidebar and banners.
-function sourceOf(region) {
-  const posted = "posted" in document.getElementById("main").dataset;
-  return region.closest("[data-source]")?.dataset.source ?? (posted ? "/templates" : location.href);
 }
 
 async function readOutput() {
