@@ -1,6 +1,9 @@
 """Where an install keeps its files. Light enough for every CLI command to import."""
 
+import fcntl
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,7 +40,7 @@ class DataFolder:
 
     @property
     def address(self) -> Path:
-        """Holds the URL of the running server."""
+        """Holds the URL of the running server, which keeps it locked."""
         return self.root / "server.url"
 
     @property
@@ -64,6 +67,24 @@ class DataFolder:
     def drafts(self, owner_id: int) -> Path:
         """Where a test of an unsaved task works."""
         return self.root / "drafts" / str(owner_id)
+
+    def server_url(self) -> str | None:
+        """None unless that server is alive: after a crash, anything may have taken its port."""
+        with suppress(FileNotFoundError), self.address.open() as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return file.read()
+        return None
+
+    @contextmanager
+    def advertising(self, url: str) -> Iterator[None]:
+        write_private(self.address, url)
+        with self.address.open() as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            yield
+        if not self.server_url():  # Another node may have put its own there.
+            self.address.unlink(missing_ok=True)
 
     def create(self) -> None:
         self.root.mkdir(mode=0o700, parents=True, exist_ok=True)

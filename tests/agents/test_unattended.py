@@ -116,6 +116,7 @@ def test_a_secret_reaches_commands_and_is_masked_everywhere(world, model):
     assert run["output"].startswith("It is ")
     assert value not in json.dumps([run, messages, world.inbox()])
     assert value not in str(world.sql("SELECT context FROM chats"))
+    assert value not in model.requests[-1].text
 
 
 def test_policy_limits_tools_when_saving_and_when_running(world, model):

@@ -61,7 +61,9 @@ def test_a_database_that_cannot_be_used_is_refused_and_left_alone(world, spoil, 
 def test_a_second_server_says_who_holds_the_file(world):
     with pytest.raises(HourhandError, match=f"Process [0-9]+ is already serving .* at {world.url}"):
         World(world.folder.root).open()
-    assert world.folder.address.read_text() == world.url
+    assert world.folder.server_url() == world.url
+    world.close()
+    assert world.folder.server_url() is None
 
 
 def test_settings_come_from_the_environment_over_the_file(tmp_path, monkeypatch):

@@ -38,7 +38,7 @@ def install(
         hourhand service install
         hourhand service install --print
     """
-    from hourhand.server.upkeep import managers, offline, units
+    from hourhand.server.upkeep import managers, units
     from hourhand.settings import load_settings
 
     folder, manager = DataFolder.locate(), managers.manager()
@@ -51,7 +51,7 @@ def install(
     manager.require()
     _save_settings(folder, settings, save_keys)
     _save_model_keys(folder, settings, save_keys)
-    by_hand = bool(offline.running_at(folder)) and not manager.is_running()
+    by_hand = bool(folder.server_url()) and not manager.is_running()
     manager.install(unit, start=not by_hand)
     say(f"Installed {manager.file}.")
     if caveat := manager.outlive_logout():
@@ -60,7 +60,7 @@ def install(
         say(f"A server is running already. Stop it, then run `{manager.start_command}`.")
         return
     deadline = time.monotonic() + START_SECONDS
-    while not (url := offline.running_at(folder)):
+    while not (url := folder.server_url()):
         if time.monotonic() > deadline:
             raise Unavailable(f"The server has not come up. See why: {manager.log_command(unit)}")
         time.sleep(0.2)

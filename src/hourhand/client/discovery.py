@@ -19,7 +19,7 @@ def find_server(url: str | None, token: str | None) -> tuple[httpx.URL, str]:
     if url and token:
         return _parsed(url), _checked(token)
     folder = DataFolder.locate()
-    own = _read(folder.address)
+    own = folder.server_url() or ""
     if not (url or own):
         raise Unavailable(f"No Hourhand server is running on {folder.root}. {START_ONE}")
     address = _parsed(url or own)

@@ -132,9 +132,14 @@ class Task(TaskSpec):
         return describe(self.schedule, self.bounds, self.timezone)
 
 
+StateFilter = Literal[
+    "current", "active", "paused", "disabled", "finished", "completed", "failed", "expired"
+]
+
+
 class TaskFilter(Paging):
     agent: Slug | None = None
     kind: Kind | None = None
-    state: State | Literal["current", "finished"] | None = None
+    state: StateFilter | None = None
     q: Line | None = None
     """Part of the name, in any case."""

@@ -7,6 +7,7 @@ from functools import partial
 from pydantic import BaseModel, ConfigDict, Field
 
 from hourhand.domain.backend import Grant
+from hourhand.domain.masking import Mask
 from hourhand.domain.tool import Tool
 from hourhand.domain.turn import Workplace
 from hourhand.runners.process import Capture, Command, Confinement, Launcher
@@ -71,4 +72,7 @@ async def _run(
             ending = (await launcher.run(command, output.feed, None)).describe()
     except TimeoutError:
         ending = f"It timed out after {given.timeout:g} s and was stopped."
-    return f"{output.finish().rstrip()}\n[{ending}]".lstrip("\n")
+    # What a command prints goes to the model's provider.
+    mask = Mask()
+    mask.add(workplace.secrets.values())
+    return f"{mask(output.finish()).rstrip()}\n[{ending}]".lstrip("\n")

@@ -13,7 +13,7 @@ from starlette.types import ASGIApp
 from hourhand.api import app as api
 from hourhand.channels.sender import Sender
 from hourhand.clock import Clock
-from hourhand.config import DataFolder, write_private
+from hourhand.config import DataFolder
 from hourhand.errors import Conflict
 from hourhand.runners.builtin import Builtin
 from hourhand.runners.process import Launcher
@@ -57,7 +57,7 @@ async def running(folder: DataFolder, settings: Settings, clock: Clock) -> Async
         stack.callback(service.events.close)
         await stack.enter_async_context(scheduler.running())
         await stack.enter_async_context(upkeep.watching(service, scheduler))
-        stack.enter_context(_advertising(folder, url))
+        stack.enter_context(folder.advertising(url))
         yield Server(url, service, scheduler)
 
 
@@ -76,16 +76,6 @@ def _local_url(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-
-
-@contextmanager
-def _advertising(folder: DataFolder, url: str) -> Iterator[None]:
-    write_private(folder.address, url)
-    try:
-        yield
-    finally:
-        if folder.address.exists() and folder.address.read_text() == url:
-            folder.address.unlink()
 
 
 class _Http(uvicorn.Server):

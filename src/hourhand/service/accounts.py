@@ -144,6 +144,5 @@ def _apply(tx: Tx, user: User, wanted: UserSettings) -> None:
     if wanted.role != "admin":
         resources.stop_sharing(tx, user.id)
     if wanted.disabled and not user.disabled:
-        for task in tasks.where(tx, owner_id=user.id, state="active"):
-            transitions.pause(tx, task)
+        transitions.pause(tx, tasks.where(tx, owner_id=user.id, state="active"))
         finish.stop(tx, tables.runs.c.owner_id == user.id)

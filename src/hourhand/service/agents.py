@@ -19,6 +19,7 @@ from hourhand.i18n import _, ngettext
 from hourhand.runners import home
 from hourhand.schedule.typed import parse_time
 from hourhand.schedule.zones import load_zone
+from hourhand.service import editing
 from hourhand.service.heartbeats import Heartbeats
 from hourhand.service.part import Part
 from hourhand.service.rights import within
@@ -89,7 +90,7 @@ class Agents(Part):
                         count,
                     )
                 )
-            Tasks(self.install).delete_in(tx, actor, doomed, force=force)
+            editing.delete(tx, actor, doomed, force=force)
             Heartbeats(self.install).retire_chat(tx, agent)
             agents.delete(tx, agent)
             audit.record(tx, actor, "agent.delete", agent.id, agent.name)

@@ -97,6 +97,5 @@ class Chats(Part):
 
 
 def _close(tx: Tx, chat: Chat, reason: str) -> None:
-    for task in tasks.where(tx, chat_id=chat.id):
-        transitions.disable(tx, task, reason)
+    transitions.disable(tx, tasks.where(tx, chat_id=chat.id), reason)
     finish.stop(tx, tables.runs.c.chat_id == chat.id)

@@ -15,6 +15,7 @@ from hourhand.domain.task import NewTask, Role, State, Task
 from hourhand.domain.values import merged, parse
 from hourhand.errors import Invalid
 from hourhand.i18n import _
+from hourhand.service import editing
 from hourhand.service.part import Part
 from hourhand.service.tasks import Tasks
 from hourhand.store import agents, chats, heartbeats
@@ -113,9 +114,9 @@ class Heartbeats(Part):
         if changes:
             task = self._rewrite(tx, actor, task, changes)
         if wanted.enabled:
-            Tasks(self.install).resume_in(tx, actor, task)
+            editing.resume(tx, actor, [task])
         elif task.state is State.ACTIVE:
-            Tasks(self.install).pause_in(tx, actor, task)
+            editing.pause(tx, actor, [task])
         return agent
 
     def _rewrite(self, tx: Tx, actor: Actor, task: Task, changes: Mapping[str, Any]) -> Task:

@@ -6,14 +6,15 @@ from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 from hourhand.domain.account import Actor
-from hourhand.domain.task import FINISHED, NewTask, Role, State, Task, TaskFilter, TaskSpec
+from hourhand.domain.task import NewTask, Role, State, Task, TaskFilter, TaskSpec
 from hourhand.domain.values import MAX_ID, Page, merged, parse
 from hourhand.errors import Conflict, Forbidden, Invalid, NotFound
 from hourhand.i18n import _
+from hourhand.service import editing
 from hourhand.service.part import Part
 from hourhand.service.rights import within
 from hourhand.service.vetting import Timed, Vetting
-from hourhand.store import audit, chats, tasks, transitions
+from hourhand.store import audit, tasks, transitions
 from hourhand.store.tasks import Lineage, Prepared
 from hourhand.store.transaction import Tx
 
@@ -124,7 +125,7 @@ class Tasks(Part):
     def _add(self, tx: Tx, actor: Actor, fresh: list[Vetted], lineage: Lineage) -> list[Task]:
         if not fresh:
             return []
-        _check_quota(tx, actor, sum(not one.paused for one in fresh))
+        editing.check_quota(tx, actor, sum(not one.paused for one in fresh))
         rows = [
             (one.prepared, State.PAUSED, None)
             if one.paused
@@ -142,13 +143,14 @@ class Tasks(Part):
             own = {"id": task_id, "state": state, "next_run_at": next_at, "state_reason": None}
             fields = vars(prepared.spec) | own | {"catch_up": one.timed.timing.catch_up}
             fields.pop("paused", None)
-            task = first.model_copy(update=fields)
-            if task.bounds.jitter and next_at:
-                transitions.activate(tx, task)
-            made.append(
-                tasks.get(tx, actor.id, task_id) if task.bounds.jitter or prepared.node else task
-            )
-        return made
+            made.append(first.model_copy(update=fields))
+        # Jitter depends on the id, and whether its node is up is known only to a read.
+        transitions.activate(tx, [task for task in made if task.bounds.jitter and task.next_run_at])
+        unsure = [
+            t.id for t, one in zip(made, fresh, strict=True) if t.bounds.jitter or one.prepared.node
+        ]
+        reread = tasks.load(tx, unsure)
+        return [reread.get(task.id, task) for task in made]
 
     def update(self, actor: Actor, task_id: int, changes: Mapping[str, Any]) -> Task:
         with self._writing(actor) as tx:
@@ -175,89 +177,29 @@ class Tasks(Part):
         if spec.key != task.key and spec.key and tasks.ids_by_key(tx, actor.id, [spec.key]):
             raise Conflict(_("Another task has this key."), field="key")
         prepared, __ = Vetting(self._catalogue(tx, actor), actor).vet(spec, task)
-        spec = prepared.spec
-        retimed = (spec.schedule, spec.bounds, spec.timezone) != (
-            task.schedule,
-            task.bounds,
-            task.timezone,
-        )
-        if retimed:
-            transitions.up_to_date(tx, task)
-            transitions.drop_retry(tx, task)
-        tasks.rewrite(tx, task, prepared)
-        if spec.bounds.max_runs and not task.bounds.max_runs:
-            tasks.change(tx, task, fired=0)
-        if retimed and (now := tasks.get(tx, actor.id, task.id)).state not in (
-            State.PAUSED,
-            State.DISABLED,
-        ):
-            _check_quota(tx, actor, int(now.state is not State.ACTIVE))
-            transitions.activate(tx, now)
-        audit.record(tx, actor, "task.update", task.id, spec.name)
+        editing.rewrite(tx, actor, [(task, prepared)])
         return tasks.get(tx, actor.id, task.id)
 
     def pause(self, actor: Actor, task_id: int) -> Task:
         with self._writing(actor) as tx:
-            return self.pause_in(tx, actor, tasks.get(tx, actor.id, task_id))
-
-    def pause_in(self, tx: Tx, actor: Actor, task: Task) -> Task:
-        transitions.pause(tx, task)
-        audit.record(tx, actor, "task.pause", task.id, task.name)
-        return tasks.get(tx, task.owner_id, task.id)
+            editing.pause(tx, actor, [tasks.get(tx, actor.id, task_id)])
+            return tasks.get(tx, actor.id, task_id)
 
     def pause_anyones(self, actor: Actor, task_id: int) -> None:
         """An admin can stop a task without being able to read it."""
         with self._writing(actor, "admin") as tx:
-            transitions.pause(tx, task := tasks.get(tx, None, task_id))
-            audit.record(tx, actor, "task.pause", task.id, "")
-            if task.state is State.ACTIVE:
-                tasks.change(tx, task, state_reason=_("An admin paused it."))
+            transitions.pause(tx, [tasks.get(tx, None, task_id)], _("An admin paused it."))
+            audit.record(tx, actor, "task.pause", task_id, "")
 
     def resume(self, actor: Actor, task_id: int) -> Task:
         with self._writing(actor) as tx:
-            return self.resume_in(tx, actor, tasks.get(tx, actor.id, task_id))
-
-    def resume_in(self, tx: Tx, actor: Actor, task: Task) -> Task:
-        if task.state is State.ACTIVE:
-            return task
-        if task.unreadable:
-            raise Conflict(task.unreadable)
-        if task.prompt and task.prompt.chat_id:
-            chat = chats.find(tx, actor.id, task.prompt.chat_id)
-            if not chat or chat.archived:
-                raise Invalid(
-                    _("Choose a chat that is pinned and not archived."), field="action.chat_id"
-                )
-        _check_quota(tx, actor, 1)
-        tasks.change(tx, task, failure_streak=0)
-        if transitions.activate(tx, task) in FINISHED and task.state in FINISHED:
-            raise Conflict(_("It has no times left. Change its schedule, or run it now."))
-        audit.record(tx, actor, "task.resume", task.id, task.name)
-        return tasks.get(tx, actor.id, task.id)
+            editing.resume(tx, actor, [tasks.get(tx, actor.id, task_id)])
+            return tasks.get(tx, actor.id, task_id)
 
     def delete(self, actor: Actor, task_id: int, *, force: bool = False) -> None:
         with self._writing(actor) as tx:
-            self.delete_in(tx, actor, [tasks.get(tx, actor.id, task_id)], force=force)
+            editing.delete(tx, actor, [tasks.get(tx, actor.id, task_id)], force=force)
         self.remove_folders([task_id])
-
-    def delete_in(self, tx: Tx, actor: Actor, doomed: Sequence[Task], *, force: bool) -> None:
-        ids = [task.id for task in doomed]
-        dependants = tasks.dependants(tx, ids)
-        if dependants and not force:
-            names = ", ".join(task.name for task in dependants)
-            raise Conflict(
-                _("These tasks use its result: {names}. Force the deletion to go on.", names=names)
-            )
-        for task in dependants:
-            self._drop_upstream(tx, task, set(ids))
-        tasks.delete(tx, actor.id, ids)
-        audit.record_all(tx, actor, "task.delete", [(task.id, task.name) for task in doomed])
-
-    def _drop_upstream(self, tx: Tx, task: Task, gone: set[int]) -> None:
-        if prompt := task.prompt:
-            tasks.set_upstream(tx, task, [one for one in prompt.upstream if one not in gone])
-            if prompt.upstream_required or prompt.upstream_max_age or prompt.after_upstream:
-                transitions.disable(tx, task, _("An upstream task that it needs was deleted."))
 
     def remove_folders(self, task_ids: Sequence[int]) -> None:
         """Once their deletion has been committed."""
@@ -268,11 +210,3 @@ class Tasks(Part):
 def _check_kind(task: Task, kind: object) -> None:
     if kind != task.action.kind:
         raise Invalid(_("A task's kind cannot change. Create a new task."), field="action.kind")
-
-
-def _check_quota(tx: Tx, actor: Actor, more: int) -> None:
-    most = actor.user.policy.max_active_tasks
-    if more and not actor.user.admin and tasks.count_active(tx, actor.id) + more > most:
-        raise Forbidden(
-            _("Policy allows {count} active tasks each. Pause or delete one.", count=most)
-        )

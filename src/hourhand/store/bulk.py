@@ -4,9 +4,9 @@ That is several times faster than binding row by row, and lets other threads run
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy.ext.compiler import compiles
@@ -15,7 +15,10 @@ from sqlalchemy.sql.functions import FunctionElement
 
 from hourhand.store.types import to_micros
 
+T = TypeVar("T")
 Rows = Sequence[Sequence[Any]]
+
+CHUNK = 1000
 
 _encoder = json.JSONEncoder(
     ensure_ascii=False,
@@ -63,6 +66,11 @@ def given(*like: sa.ColumnElement[Any]) -> tuple[sa.FromClause, list[sa.ColumnEl
         sa.cast(_Cell(source.c.value, sa.literal_column(str(position))), column.type)
         for position, column in enumerate(like)
     ]
+
+
+def chunks(items: Sequence[T]) -> Iterator[Sequence[T]]:
+    """Few enough at a time for any database's limit on parameters."""
+    return (items[start : start + CHUNK] for start in range(0, len(items), CHUNK))
 
 
 def encode(rows: Rows) -> str:

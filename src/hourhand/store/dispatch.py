@@ -32,7 +32,7 @@ _DUE = sa.select(
     sa.type_coerce(tasks.c.next_run_at, sa.BigInteger),
 ).where(tasks.c.next_run_at <= _NOW)
 _DUE_FIRST = _DUE.order_by(tasks.c.next_run_at, tasks.c.id).limit(BATCH)
-_DUE_ONE = _DUE.where(tasks.c.id == sa.bindparam("id"))
+_DUE_AMONG = _DUE.where(bulk.among(tasks.c.id))
 _BUSY_TASKS = sa.select(runs.c.task_id).where(OCCUPYING, bulk.among(runs.c.task_id))
 _BUSY_CHATS = sa.select(runs.c.chat_id).where(
     bulk.among(runs.c.chat_id), runs.c.finished_at.is_(None), runs.c.not_before.is_(None)
@@ -90,10 +90,11 @@ def dispatch(tx: Tx) -> int:
     return len(due)
 
 
-def account_for(tx: Tx, task_id: int) -> None:
-    """Before a task's due time is moved, so that an edit in the same instant cannot lose it."""
-    if due := tx.all(_DUE_ONE, now=tx.now, id=task_id):
-        _Batch(tx, due, on=switches.scheduling_on(tx)).record()
+def account_for(tx: Tx, task_ids: Sequence[int]) -> None:
+    """Before due times are moved, so that an edit in the same instant cannot lose one."""
+    for ids in bulk.chunks(task_ids):
+        if due := tx.all(_DUE_AMONG, now=tx.now, ids=ids):
+            _Batch(tx, due, on=switches.scheduling_on(tx)).record()
 
 
 class _Batch:

@@ -66,7 +66,7 @@ def sole_use(folder: DataFolder) -> Iterator[None]:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            address = f" at {folder.address.read_text()}" if folder.address.exists() else ""
+            address = f" at {url}" if (url := folder.server_url()) else ""
             raise Conflict(
                 f"Process {lock.read()} is already serving {folder.database}{address}. "
                 "Stop it first, or set HOURHAND_HOME to another folder."

@@ -1,7 +1,7 @@
 """Saving and reading tasks."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache, partial
@@ -19,12 +19,13 @@ from hourhand.errors import NotFound
 from hourhand.i18n import _
 from hourhand.schedule.spec import Manual
 from hourhand.store import nodes, paging, tables
-from hourhand.store.bulk import among
+from hourhand.store.bulk import among, chunks
 from hourhand.store.tables import UNFINISHED, runs, task_links, tasks
 from hourhand.store.transaction import Row, Tx
 
 RECENT = 12
-CHUNK = 1000
+
+Change = tuple[Task, *tuple[Any, ...]]
 
 _PROJECTED = (
     *("name", "folded_name", "key", "agent", "kind", "chat_id", "node"),
@@ -34,6 +35,7 @@ _STATE = [tasks.c[name] for name in Task.model_fields if name in tasks.c and nam
 _LOADED = sa.select(
     *_STATE,
     tasks.c.trigger_digest.is_not(None).label("has_trigger"),
+    tasks.c.node.label("runs_on"),
     *(tasks.c[name] for name in ("name", "kind", "timing", "spec")),
 )
 _BY_IDS = _LOADED.where(among(tasks.c.id))
@@ -46,7 +48,7 @@ _latest = (
     .subquery()
 )
 _RECENT = sa.select(sa.func.aggregate_strings(_latest.c.mark, " ")).scalar_subquery()
-_SHOWN = _LOADED.add_columns(_RECENT.label("recent"), tasks.c.node.label("runs_on"))
+_SHOWN = _LOADED.add_columns(_RECENT.label("recent"))
 _OWNED = _SHOWN.where(tasks.c.id == sa.bindparam("id"))
 
 timing_from = lru_cache(maxsize=4096)(Timing.model_validate_json)
@@ -79,32 +81,37 @@ def insert(
     lineage: Lineage,
 ) -> list[int]:
     ids: list[int] = []
-    for start in range(0, len(new), CHUNK):
+    for some in chunks(new):
         ids += tx.insert_all(
             tasks,
             ("state", "next_run_at", *_PROJECTED),
-            [(state, at, *_project(task)) for task, state, at in new[start : start + CHUNK]],
+            [(state, at, *_project(task)) for task, state, at in some],
             owner_id=owner_id,
             workspace_id=workspace_id,
             updated_at=tx.now,
             **vars(lineage),
         )
-    for task_id, (task, __, ___) in zip(ids, new, strict=True):
-        _link(tx, task_id, task.spec)
+    _link(tx, {task_id: task.spec for task_id, (task, *__) in zip(ids, new, strict=True)})
     tx.announce("tasks", owner_id)
     return ids
 
 
-def rewrite(tx: Tx, task: Task, prepared: Prepared) -> None:
-    projected = dict(zip(_PROJECTED, _project(prepared), strict=True))
-    change(tx, task, revision=task.revision + 1, updated_at=tx.now, **projected)
-    tx.execute(task_links.delete().where(task_links.c.task_id == task.id))
-    _link(tx, task.id, prepared.spec)
+def rewrite(tx: Tx, edits: Sequence[tuple[Task, Prepared]]) -> None:
+    rows: list[Change] = [(task, task.revision + 1, tx.now, *_project(new)) for task, new in edits]
+    change_all(tx, ("revision", "updated_at", *_PROJECTED), rows)
+    relink(tx, {task.id: new.spec for task, new in edits})
 
 
 def change(tx: Tx, task: Task, **values: Any) -> None:
-    tx.update(tasks, task.id, **values)
-    tx.announce("tasks", task.owner_id, task.id)
+    change_all(tx, tuple(values), [(task, *values.values())])
+
+
+def change_all(tx: Tx, columns: tuple[str, ...], rows: Sequence[Change]) -> None:
+    """Each row is a task, then the new values of `columns`."""
+    for some in chunks(rows):
+        tx.update_all(tasks, columns, [(task.id, *values) for task, *values in some])
+    for task, *__ in rows:
+        tx.announce("tasks", task.owner_id, task.id if len(rows) == 1 else None)
 
 
 def _project(task: Prepared) -> tuple[Any, ...]:
@@ -136,11 +143,21 @@ def _routing_json(channels: tuple[str, ...], notify: bool, repeat: Any) -> str:
     )
 
 
-def _link(tx: Tx, task_id: int, spec: TaskSpec) -> None:
-    if isinstance(action := spec.action, Prompt):
-        for upstream in action.upstream:
-            link = {"task_id": task_id, "upstream_id": upstream, "starts": action.after_upstream}
-            tx.execute(task_links.insert(), **link)
+def relink(tx: Tx, specs: Mapping[int, TaskSpec]) -> None:
+    for ids in chunks(list(specs)):
+        tx.execute(task_links.delete().where(task_links.c.task_id.in_(ids)))
+    _link(tx, specs)
+
+
+def _link(tx: Tx, specs: Mapping[int, TaskSpec]) -> None:
+    links = [
+        {"task_id": task_id, "upstream_id": upstream, "starts": spec.action.after_upstream}
+        for task_id, spec in specs.items()
+        if spec.action.kind == "agent"
+        for upstream in spec.action.upstream
+    ]
+    if links:
+        tx.connection.execute(task_links.insert(), links)
 
 
 def get(tx: Tx, owner_id: int | None, task_id: int) -> Task:
@@ -153,11 +170,8 @@ def get(tx: Tx, owner_id: int | None, task_id: int) -> Task:
 
 def load(tx: Tx, ids: Collection[int]) -> dict[int, Task]:
     """Those that exist, without their recent outcomes."""
-    wanted = list(ids)
     return {
-        row.id: _task(tx, row)
-        for start in range(0, len(wanted), CHUNK)
-        for row in tx.all(_BY_IDS, ids=wanted[start : start + CHUNK])
+        row.id: _task(tx, row) for some in chunks(list(ids)) for row in tx.all(_BY_IDS, ids=some)
     }
 
 
@@ -199,8 +213,8 @@ def ids_by_key(tx: Tx, owner_id: int, keys: Sequence[str]) -> dict[str, int]:
     query = sa.select(tasks.c.key, tasks.c.id, tasks.c.owner_id).where(among(tasks.c.key, "keys"))
     return {
         row.key: row.id
-        for start in range(0, len(keys), CHUNK)
-        for row in tx.all(query, keys=keys[start : start + CHUNK])
+        for some in chunks(keys)
+        for row in tx.all(query, keys=some)
         if row.owner_id == owner_id
     }
 
@@ -232,17 +246,18 @@ def owner_of(tx: Tx, task_id: int) -> int | None:
 
 def dependants(tx: Tx, upstream_ids: Sequence[int]) -> list[Task]:
     """Other tasks that use the result of any of these."""
-    linked = sa.select(task_links.c.task_id).where(task_links.c.upstream_id.in_(upstream_ids))
-    return list(load(tx, set(tx.scalars(linked)) - set(upstream_ids)).values())
+    query = sa.select(task_links.c.task_id).where(among(task_links.c.upstream_id))
+    linked = {one for ids in chunks(upstream_ids) for one in tx.scalars(query, ids=ids)}
+    return list(load(tx, linked - set(upstream_ids)).values())
 
 
 def set_upstream(tx: Tx, task: Task, upstream: Sequence[int]) -> None:
     """Keep only these."""
     spec = spec_as_saved(tx, task.id)
     spec["action"]["upstream"] = upstream
-    change(tx, task, spec=spec_json(TaskSpec.model_validate(spec)), revision=task.revision + 1)
-    dropped = (task_links.c.task_id == task.id, task_links.c.upstream_id.not_in(upstream))
-    tx.execute(task_links.delete().where(*dropped))
+    kept = TaskSpec.model_validate(spec)
+    change(tx, task, spec=spec_json(kept), revision=task.revision + 1)
+    relink(tx, {task.id: kept})
 
 
 def upstream_ids(tx: Tx, ids: Collection[int]) -> set[int]:
@@ -251,8 +266,7 @@ def upstream_ids(tx: Tx, ids: Collection[int]) -> set[int]:
 
 def delete(tx: Tx, owner_id: int, ids: Sequence[int]) -> None:
     """With their history. The chats that their runs opened stay."""
-    for start in range(0, len(ids), CHUNK):
-        some = ids[start : start + CHUNK]
+    for some in chunks(ids):
         history = sa.select(runs.c.id).where(runs.c.task_id.in_(some))
         for table in (tables.inbox, tables.deliveries, tables.chunks, tables.reservations):
             tx.execute(table.delete().where(table.c.run_id.in_(history)))
@@ -272,7 +286,7 @@ def _tasks(tx: Tx, rows: Sequence[Row]) -> list[Task]:
 
 def _task(tx: Tx, row: Row) -> Task:
     stored = row._asdict()
-    label = stored.get("runs_on")
+    label = row.runs_on
     if label and row.state == State.ACTIVE and label not in nodes.live_labels(tx):
         stored["state_reason"] = _("No node with the label {label} is up.", label=label)
     marks = [mark.split(":") for mark in (stored.get("recent") or "").split()]

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from hourhand.domain.task import Role, Task, TaskSpec
 from hourhand.store import tasks
-from hourhand.store.tables import chats, task_links
+from hourhand.store.tables import chats
 from hourhand.store.tables import tasks as table
 from hourhand.store.transaction import Tx
 
@@ -54,18 +54,7 @@ def complete(tx: Tx, specs: Mapping[int, TaskSpec]) -> None:
     """Save specs that differ only in their key and upstreams. This is not a revision."""
     rows = [(task_id, spec.key, tasks.spec_json(spec)) for task_id, spec in specs.items()]
     tx.update_all(table, ("key", "spec"), rows)
-    ids = list(specs)
-    for start in range(0, len(ids), tasks.CHUNK):
-        some = ids[start : start + tasks.CHUNK]
-        tx.execute(task_links.delete().where(task_links.c.task_id.in_(some)))
-    links = [
-        {"task_id": task_id, "upstream_id": upstream, "starts": spec.prompt.after_upstream}
-        for task_id, spec in specs.items()
-        if spec.prompt
-        for upstream in spec.prompt.upstream
-    ]
-    if links:
-        tx.connection.execute(task_links.insert(), links)
+    tasks.relink(tx, specs)
 
 
 def remember_typed(tx: Tx, typed: Mapping[int, TypedTimes]) -> None:

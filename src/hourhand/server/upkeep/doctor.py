@@ -26,7 +26,7 @@ RESTORE = "Stop the server, and restore a backup with `hourhand restore FILE`."
 def examine(folder: DataFolder, *, try_models: bool = False, try_channels: bool = False) -> Checkup:
     """A running server checks its own environment, which may not be this shell's."""
     remote = bool(os.environ.get("HOURHAND_URL"))
-    up = remote or bool(offline.running_at(folder))
+    up = remote or bool(folder.server_url())
     findings = [] if up else [_server_down()]
     if not remote:
         findings += _on_this_machine(folder, in_depth=not up)

@@ -7,7 +7,6 @@ from contextlib import closing, contextmanager
 from datetime import datetime
 from typing import Any
 
-import httpx
 import sqlalchemy as sa
 
 from hourhand.clock import system_clock
@@ -50,19 +49,10 @@ def key_of(folder: DataFolder, settings: Settings) -> str | None:
     return settings.secret_key or (folder.key.read_text().strip() if folder.key.exists() else None)
 
 
-def running_at(folder: DataFolder) -> str | None:
-    """The URL of this folder's server, if it answers. A crash leaves the address behind."""
-    try:
-        url = folder.address.read_text().strip()
-        return url if "problem" in httpx.get(f"{url}/healthz", trust_env=False).text else None
-    except (FileNotFoundError, httpx.HTTPError):
-        return None
-
-
 @contextmanager
 def without_a_server(folder: DataFolder) -> Iterator[None]:
-    """A server on PostgreSQL holds no lock on its folder, so it is asked as well."""
-    if url := running_at(folder):
+    """A server on PostgreSQL holds no lock on its folder, so its address is tried as well."""
+    if url := folder.server_url():
         raise Conflict(f"Hourhand is running at {url}. Nothing was changed. Stop it first.")
     folder.create()
     with sole_use(folder):

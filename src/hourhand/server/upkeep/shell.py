@@ -31,7 +31,7 @@ def unsaved_settings(folder: DataFolder, settings: Settings) -> dict[str, str]:
 @contextmanager
 def opened(folder: DataFolder, settings: Settings) -> Iterator[Install]:
     """Beside the server if one is running; otherwise as a first start would."""
-    if offline.running_at(folder):
+    if folder.server_url():
         with offline.existing_database(folder, settings) as db:
             yield offline.install_of(folder, settings, db)
     else:

@@ -13,6 +13,7 @@ from hourhand.errors import Conflict, Invalid
 from hourhand.i18n import _
 from hourhand.importers import yaml_writer
 from hourhand.importers.task_file import MOMENTS, Entry, located
+from hourhand.service import editing
 from hourhand.service.moving.links import cycle_in, with_action
 from hourhand.service.moving.roster import AT_REST, Roster, key_of
 from hourhand.service.tasks import Tasks, Vetted
@@ -165,25 +166,25 @@ class Application:
         if not self._revisions.items() <= transfer.revisions(tx, self._actor.id).items():
             raise _raced()
         steps, actor = self._steps.values(), self._actor
-        for __, task in self._current(tx, [s for s in steps if s.pauses]):
-            self._tasks.pause_in(tx, actor, task)
-        for step, task in self._current(tx, [s for s in steps if s.saved and s.edited]):
-            with located(step.entry.written):
-                replaced = self._tasks.replace(tx, actor, _unlinked(task), step.spec)
-            # A new schedule starts a finished task again.
-            if step.entry.paused and replaced.state is State.ACTIVE:
-                self._tasks.pause_in(tx, actor, replaced)
+        editing.pause(tx, actor, self._current(tx, [step for step in steps if step.pauses]))
+        self._edit(tx, [step for step in steps if step.saved and step.edited])
         if self.doomed:
-            self._tasks.delete_in(tx, actor, [one.task for one in self.doomed], force=False)
+            editing.delete(tx, actor, [one.task for one in self.doomed], force=False)
         self._create(tx, [step for step in steps if not step.saved])
         self._complete(tx)
-        for __, task in self._current(tx, [s for s in steps if s.resumes]):
-            self._tasks.resume_in(tx, actor, task)
+        editing.resume(tx, actor, self._current(tx, [step for step in steps if step.resumes]))
 
-    def _current(self, tx: Tx, steps: list[_Step]) -> list[tuple[_Step, Task]]:
+    def _current(self, tx: Tx, steps: list[_Step]) -> list[Task]:
         """Runs may have moved the tasks on since the read."""
         found = tasks.load(tx, [self._ids[step.entry.key] for step in steps])
-        return [(step, found[self._ids[step.entry.key]]) for step in steps]
+        return [found[self._ids[step.entry.key]] for step in steps]
+
+    def _edit(self, tx: Tx, steps: list[_Step]) -> None:
+        new = [step.vetted.prepared for step in steps]
+        editing.rewrite(tx, self._actor, list(zip(self._current(tx, steps), new, strict=True)))
+        # A new schedule starts a finished task again.
+        meant_to_rest = self._current(tx, [step for step in steps if step.entry.paused])
+        editing.pause(tx, self._actor, [t for t in meant_to_rest if t.state is State.ACTIVE])
 
     def _create(self, tx: Tx, steps: list[_Step]) -> None:
         created = self._tasks.insert(tx, self._actor, [step.vetted for step in steps])
