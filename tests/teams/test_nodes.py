@@ -3,6 +3,7 @@
 import pytest
 
 from hourhand.errors import Unavailable
+from hourhand.store.database import DatabaseDown
 from tests.faults.scripts import begin, held_until
 from tests.support.api import agent, at, eventually, script
 from tests.support.model import Hold, Text
@@ -108,3 +109,10 @@ def test_nodes_can_share_one_data_folder(node, tmp_path):
         release.touch()
         assert a.until(held)["output"] == "begun\ndone\n"
         assert a.run(a.add(script("true")))["status"] == "succeeded"
+
+
+def test_a_node_that_stalls_in_mid_write_loses_its_turn(pair):
+    a, b = pair
+    with pytest.raises(DatabaseDown), a.db.write(patience="200ms"):
+        task = b.add(script("true"), node="a")
+    assert b.run(task)["status"] == "succeeded"
