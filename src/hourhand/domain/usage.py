@@ -42,6 +42,7 @@ class Allowance(Record):
 class UsageReport(Record):
     total: Spend
     by_task: list[Spend]
+    """The 100 that used most."""
     by_model: list[Spend]
     by_day: list[Spend]
     by_user: list[Spend]

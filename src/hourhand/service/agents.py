@@ -108,8 +108,8 @@ class Agents(Part):
             audit.record(tx, actor, "agent.checklist", agent.id, agent.name)
         return checklist
 
-    def check(self, actor: Actor, name: str) -> Check:
-        agent, look, zone = self.look(actor, name)
+    def check(self, actor: Actor, name: str, *, scheduled: bool = True) -> Check:
+        agent, look, zone = self.look(actor, name, scheduled=scheduled)
         return check(agent.name, look, zone)
 
     def settle(self, actor: Actor, name: str, settling: Settling) -> Check:
@@ -117,11 +117,13 @@ class Agents(Part):
         self.declare(actor, *self.look(actor, name), settling)
         return self.check(actor, name)
 
-    def look(self, actor: Actor, name: str) -> tuple[StoredAgent, Look, tzinfo]:
+    def look(
+        self, actor: Actor, name: str, *, scheduled: bool = True
+    ) -> tuple[StoredAgent, Look, tzinfo]:
         with self._reading(actor) as tx:
             agent = _named(tx, actor, name)
             task = heartbeats.task_of(tx, agent)
-            now, ledger = tx.now, heartbeats.ledger(tx, agent)
+            now, ledger = tx.now, heartbeats.ledger(tx, agent, scheduled=scheduled)
         zone = load_zone(task.timezone if task else actor.user.timezone)
         if not (root := self.install.folder.home(actor.id, agent.name)).exists():
             home.furnish(root)

@@ -7,7 +7,18 @@ from hourhand.domain.account import Actor, User
 from hourhand.domain.usage import Allowance, UsageFilter, UsageReport
 from hourhand.domain.values import Record
 from hourhand.service.part import Part
-from hourhand.store import accounts, audit, counts, inbox, nodes, outbox, spending, switches, tasks
+from hourhand.store import (
+    accounts,
+    audit,
+    counts,
+    inbox,
+    nodes,
+    outbox,
+    spending,
+    switches,
+    tasks,
+    usage,
+)
 from hourhand.store.transaction import Tx
 
 MOST_BUDGETS = 50
@@ -76,24 +87,10 @@ class Overviews(Part):
             audit.record(tx, actor, "scheduling.on" if on else "scheduling.off", None, "")
 
     def usage(self, actor: Actor, wanted: UsageFilter) -> UsageReport:
-        everyone = wanted.everyone
-        with self._reading(actor, "admin" if everyone else "read") as tx:
-            total, by_model, by_day = (
-                spending.breakdown(tx, actor.user, wanted.days, by, everyone=everyone)
-                for by in (None, "model", "day")
-            )
-            by = "owner_id" if everyone else "payer_id"
-            payers = spending.breakdown(tx, actor.user, wanted.days, by, everyone=everyone)
-            return UsageReport(
-                total=total[0],
-                by_task=[] if everyone else payers,
-                by_user=payers if everyone else [],
-                by_model=by_model,
-                by_day=by_day,
-                budgets=_allowances(
-                    tx, actor.user, [] if everyone else [int(one.key) for one in payers]
-                ),
-            )
+        with self._reading(actor, "admin" if wanted.everyone else "read") as tx:
+            report = usage.report(tx, actor.user, wanted)
+            paid_for = [int(spend.key) for spend in report.by_task]
+            return report.model_copy(update={"budgets": _allowances(tx, actor.user, paid_for)})
 
 
 def _allowances(tx: Tx, user: User, task_ids: list[int]) -> list[Allowance]:

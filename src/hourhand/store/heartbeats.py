@@ -13,7 +13,7 @@ from hourhand.domain.settling import Declaration, Ledger, ask_mark, task_mark
 from hourhand.domain.task import CURRENT, Role, State, Task
 from hourhand.store import runs as history
 from hourhand.store import tasks as stored
-from hourhand.store.tables import UNSEEN, agents, asks, messages, runs, tasks
+from hourhand.store.tables import SPECIAL, UNSEEN, agents, asks, messages, runs, tasks
 from hourhand.store.transaction import Tx
 
 _OWNER = sa.bindparam("owner", type_=sa.BigInteger)
@@ -25,7 +25,7 @@ _MARKS = sa.select(tasks.c.id, tasks.c.revision, tasks.c.state, tasks.c.troubled
 _LISTED = sa.select(
     *(tasks.c[name] for name in ("id", "name", "state", "troubled", "state_reason", "next_run_at"))
 ).where(*_OPEN)
-_CHILDREN = _LISTED.where(tasks.c.role == Role.CHILD).order_by(tasks.c.id)
+_CHILDREN = _LISTED.where(SPECIAL, tasks.c.role == Role.CHILD).order_by(tasks.c.id)
 _SCHEDULED = (
     _LISTED.where(tasks.c.role != Role.CHILD)
     .order_by(
@@ -64,12 +64,13 @@ def task_of(tx: Tx, agent: StoredAgent) -> Task | None:
     return stored.load(tx, [task_id]).get(task_id) if task_id else None
 
 
-def ledger(tx: Tx, agent: StoredAgent) -> Ledger:
+def ledger(tx: Tx, agent: StoredAgent, *, scheduled: bool = True) -> Ledger:
+    """Without `scheduled` tasks, which can be very many, it is only good for showing."""
     its = {"owner": agent.owner_id, "agent": agent.name}
     saved = tx.scalar(_DECLARATION, id=agent.id)
     children = [OpenTask(**row._asdict()) for row in tx.all(_CHILDREN, **its)]
     waiting = waiting_asks(tx, agent)
-    standing = dict(task_mark(*row) for row in tx.all(_MARKS, **its))
+    standing = dict(task_mark(*row) for row in tx.all(_MARKS, **its)) if scheduled or saved else {}
     return Ledger(
         declaration=Declaration.model_validate_json(saved) if saved else None,
         had_last_word=_had_last_word(tx, agent),
@@ -77,8 +78,8 @@ def ledger(tx: Tx, agent: StoredAgent) -> Ledger:
         queued_messages=tx.scalar(_QUEUED, chat=agent.chat_id),
         children=children,
         asks=waiting,
-        tasks=[OpenTask(**row._asdict()) for row in tx.all(_SCHEDULED, **its)],
-        task_count=len(standing) - len(children),
+        tasks=[OpenTask(**row._asdict()) for row in tx.all(_SCHEDULED, **its)] if scheduled else [],
+        task_count=len(standing) - len(children) if scheduled else 0,
         marks=standing | dict(ask_mark(ask.id) for ask in waiting),
     )
 
@@ -111,12 +112,12 @@ def last_beat(tx: Tx, task_id: int) -> Run | None:
 
 
 def count_open(tx: Tx, agent: StoredAgent, role: Role) -> int:
-    query = sa.select(sa.func.count()).where(*_OPEN, tasks.c.role == role)
+    query = sa.select(sa.func.count()).where(*_OPEN, SPECIAL, tasks.c.role == role)
     return int(tx.scalar(query, owner=agent.owner_id, agent=agent.name))
 
 
 def count_made(tx: Tx, agent: StoredAgent, role: Role, since: datetime) -> int:
     query = sa.select(sa.func.count()).where(
-        *_ITS, tasks.c.role == role, tasks.c.created_at > since
+        *_ITS, SPECIAL, tasks.c.role == role, tasks.c.created_at > since
     )
     return int(tx.scalar(query, owner=agent.owner_id, agent=agent.name))

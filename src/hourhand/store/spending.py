@@ -4,7 +4,7 @@ Days are those of the owner's zone. Rows outlive their tasks, so deleting one re
 """
 
 from collections.abc import Sequence
-from datetime import date, timedelta
+from datetime import date
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -14,27 +14,25 @@ from hourhand.domain.account import User
 from hourhand.domain.budget import Amount, Period, Purse, used_up
 from hourhand.domain.outcome import Reason, Usage
 from hourhand.domain.task import Task
-from hourhand.domain.usage import Spend
 from hourhand.i18n import _
 from hourhand.schedule.zones import load_zone
 from hourhand.store import accounts, bulk, tasks
 from hourhand.store.mail import Mail, Notice
-from hourhand.store.tables import reservations, runs, spending, users
+from hourhand.store.tables import reservations, runs, spending
 from hourhand.store.transaction import Tx
 
 CHATS = 0
-MOST_ROWS = 400
 _HOLDERS = {"task": "payer_id", "user": "owner_id", "workspace": "workspace_id"}
-_SUMMED = (
+SUMMED = (
     *("requests", "unpriced", "avoided"),
     *("input_tokens", "output_tokens", "cache_read_tokens", "cost"),
 )
 _NAMING = ("owner_id", "day", "payer_id", "model", "workspace_id", "name")
 _ADD = sa.text(
-    f"INSERT INTO spending ({', '.join(_NAMING + _SUMMED)})"
-    f" VALUES ({', '.join(f':{name}' for name in _NAMING + _SUMMED)})"
+    f"INSERT INTO spending ({', '.join(_NAMING + SUMMED)})"
+    f" VALUES ({', '.join(f':{name}' for name in _NAMING + SUMMED)})"
     " ON CONFLICT (owner_id, day, payer_id, model) DO UPDATE SET name = excluded.name, "
-    + ", ".join(f"{name} = spending.{name} + excluded.{name}" for name in _SUMMED)
+    + ", ".join(f"{name} = spending.{name} + excluded.{name}" for name in SUMMED)
 )
 _RELEASE = reservations.delete().where(bulk.among(reservations.c.run_id))
 _RESERVE = sa.text(
@@ -161,35 +159,8 @@ def _add(tx: Tx, owner: User, paying: Payer, model: str, **amounts: float) -> No
         paying.name,
     )
     tx.execute(
-        _ADD, **dict(zip(_NAMING, naming, strict=True)), **dict.fromkeys(_SUMMED, 0) | amounts
+        _ADD, **dict(zip(_NAMING, naming, strict=True)), **dict.fromkeys(SUMMED, 0) | amounts
     )
-
-
-def breakdown(tx: Tx, viewer: User, days: int, by: str | None, *, everyone: bool) -> list[Spend]:
-    """Grouped by a column of the meter; days in order, and anything else largest first."""
-    since = (today(tx, viewer) - timedelta(days=days - 1)).isoformat()
-    sums = [sa.func.coalesce(sa.func.sum(spending.c[name]), 0).label(name) for name in _SUMMED]
-    query = sa.select(*sums).where(spending.c.day >= since)
-    if not everyone:
-        query = query.where(spending.c.owner_id == viewer.id)
-    if by:
-        key = spending.c[by]
-        user = sa.select(users.c.name).where(users.c.id == spending.c.owner_id).scalar_subquery()
-        name = {"payer_id": sa.func.max(spending.c.name), "owner_id": user}.get(by, key)
-        size = sa.func.sum(spending.c.input_tokens + spending.c.output_tokens)
-        query = query.add_columns(key.label("key"), name.label("name")).group_by(key)
-        query = query.order_by(key if by == "day" else size.desc()).limit(MOST_ROWS)
-    if by == "model":
-        query = query.where(spending.c.model != "")
-    return [_spend(row._asdict()) for row in tx.all(query)]
-
-
-def _spend(row: dict[str, Any]) -> Spend:
-    row["key"] = str(row.get("key", ""))
-    row["name"] = _("Chats") if row["key"] == str(CHATS) else row.get("name", "")
-    if row["requests"] and row["requests"] == row["unpriced"]:
-        row["cost"] = None
-    return Spend(**row, unpriced_requests=row["unpriced"])
 
 
 def usual_cost(tx: Tx, task_id: int) -> float | None:

@@ -56,6 +56,7 @@ PENDING = sa.text("status = 'pending'")
 UNSENT = sa.text("status <> 'sent'")
 UNREAD = sa.text("NOT read")
 DONE = sa.text("done")
+SPECIAL = sa.text("role <> 'ordinary'")
 UNSEEN = sa.text("unseen")
 
 settings = Table(
@@ -151,6 +152,7 @@ tasks = _owned(
     Index("tasks_listed", "owner_id", "id", "state", "kind", "agent", "folded_name"),
     Index("tasks_state", "owner_id", "state", "id"),
     Index("tasks_agent", "owner_id", "agent", "id"),
+    _partial("tasks_special", "owner_id", "agent", "role", "id", where=SPECIAL),
     Index("tasks_name", "owner_id", "folded_name"),
     _when_set("tasks_key", "key", "owner_id", unique=True),
     _when_set("tasks_chat", "chat_id"),

@@ -39,7 +39,7 @@ def create(visit: Visit) -> Response:
 @pages.get("/agents/{name}")
 def agent_page(visit: Visit, name: str) -> Response:
     service, me = visit.service, visit.me
-    agent, check = service.agents.get(me, name), service.agents.check(me, name)
+    agent, check = service.agents.get(me, name), service.agents.check(me, name, scheduled=False)
     settled_until = None
     if check.settled and (declared := check.declaration):
         settled_until = min(filter(None, (declared.next, declared.at + LONGEST_DECLARATION)))

@@ -490,6 +490,13 @@ def upgrade() -> None:
         sqlite_where=sa.text("parent_id IS NOT NULL"),
         postgresql_where=sa.text("parent_id IS NOT NULL"),
     )
+    op.create_index(
+        "tasks_special",
+        "tasks",
+        ["owner_id", "agent", "role", "id"],
+        sqlite_where=sa.text("role <> 'ordinary'"),
+        postgresql_where=sa.text("role <> 'ordinary'"),
+    )
     op.create_index("tasks_state", "tasks", ["owner_id", "state", "id"])
     op.create_index(
         "tasks_trigger",
