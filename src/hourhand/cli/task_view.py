@@ -61,7 +61,7 @@ def forecast_rows(forecast: Mapping[str, Any], kind: str, zone: str) -> Rows:
 
 def _timing(task: Task) -> Rows:
     yield "When", task["description"]
-    if task["state"] != "active":
+    if task["state"] != "active" or task["state_reason"]:
         reason = task["state_reason"]
         yield "State", joined(state(task["state"]), f": {reason}" if reason else "")
     if task["next_run_at"]:

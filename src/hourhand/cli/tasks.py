@@ -73,6 +73,8 @@ def _warn_of_trouble(tasks: list[Task]) -> None:
     for task in tasks:
         if task["state"] == "disabled":
             warn(f"{task['name']} is disabled: {task['state_reason']}")
+        elif task["state"] == "active" and task["state_reason"]:
+            warn(f"{task['name']} cannot run: {task['state_reason']}")
         if task["id"] in unsent:
             warn(f"{task['name']} has undelivered results: see `hourhand runs --undelivered`.")
 
