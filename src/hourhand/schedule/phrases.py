@@ -29,11 +29,14 @@ def every(interval: timedelta, *, days: bool = False) -> str:
 
 
 def hourly(hours: int, minutes: Sequence[int]) -> str:
-    often = every(timedelta(hours=hours))
     if list(minutes) == [0]:
-        return _("{every_few_hours} on the hour", every_few_hours=often)
-    past = listed(ranges(minutes, ":{:02}".format))
-    return _("{every_few_hours} at {minutes}", every_few_hours=often, minutes=past)
+        if hours == 1:
+            return _("Every hour on the hour")
+        return _("Every {hours} hours on the hour", hours=hours)
+    past = listed(ranges(minutes, lambda minute: _(":{minute:02}", minute=minute)))
+    if hours == 1:
+        return _("Every hour at {minutes}", minutes=past)
+    return _("Every {hours} hours at {minutes}", hours=hours, minutes=past)
 
 
 def weekly(weekdays: Sequence[int], times: Sequence[str]) -> str:
@@ -136,6 +139,8 @@ def _days(days: CronDays) -> str:
             weekdays=weekdays,
             months=months,
         )
+    if dates and len(days.months) <= 1:
+        return _("the {dates} of {month}", dates=dates, month=months)
     if dates:
         return _("the {dates} of {months}", dates=dates, months=months)
     if not weekdays:

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from hourhand.errors import Invalid
-from hourhand.i18n import _
+from hourhand.i18n import Language, _, language
 from hourhand.schedule.instants import to_date
 
 
@@ -33,22 +33,25 @@ def load_country(country: str) -> None:
 def day_off(country: str, day: int) -> str | None:
     """None on a working day; otherwise the holiday's name, which is empty for a weekend."""
     today = to_date(day)
-    return _year(country, today.year).days_off.get(today.toordinal())
+    return _year(country, today.year, language()).days_off.get(today.toordinal())
 
 
 def has_holiday_data(country: str, year: int) -> bool:
-    return _year(country, year).complete
+    return _year(country, year, language()).complete
 
 
 @lru_cache(maxsize=512)
-def _year(country: str, year: int) -> _Year:
+def _year(country: str, year: int, spoken: Language) -> _Year:
     import holidays
 
     load_country(country)
+    tongue = spoken.replace("-", "_")
+    if tongue not in holidays.country_holidays(country).supported_languages:
+        tongue = "en_US"
     # Some calendars, such as India's, only warn about the years that they lack.
     with warnings.catch_warnings(record=True) as gaps:
         warnings.simplefilter("always", UserWarning)
-        calendar = holidays.country_holidays(country, years=year, language="en_US")
+        calendar = holidays.country_holidays(country, years=year, language=tongue)
     complete = calendar.start_year <= year <= calendar.end_year
     complete &= not any(gap.category is UserWarning for gap in gaps)
     if country == "CN":
