@@ -114,5 +114,6 @@ def test_an_admin_sets_policy_pauses_a_task_and_disables_a_user(world, visitor):
 def test_pages_follow_the_browser_until_a_language_is_saved(world, visitor):
     assert '<html lang="zh-TW">' in visitor.get("/", headers={"Accept-Language": "zh-HK"}).text
     Visitor(world, **{"Accept-Language": "ja"})
-    assert '<html lang="ja">' in visitor.get("/").text
+    assert '<html lang="en">' in visitor.get("/").text
+    assert world.service.access.first_admin().user.language == "ja"
     assert '<html lang="zh-CN">' in visitor.submit("/settings", {"language": "zh-CN"}).text

@@ -31,6 +31,8 @@ class Preferences(Input):
     timezone: ZoneName | None = None
     """By default the server's."""
     language: Language | None = None
+    browser_language: Language | None = None
+    """As of the last sign-in. Notifications use it until a language is chosen."""
     model: Line | None = None
     channels: Several[Slug] = ()
     """What a new task's results go to."""
@@ -58,6 +60,11 @@ class User(Record):
 
     workspace_id: int = Field(exclude=True)
     policy: Policy = Field(exclude=True)
+
+    @property
+    def language(self) -> Language | None:
+        """For what is worded with no browser at hand."""
+        return self.preferences.language or self.preferences.browser_language
 
     @property
     def admin(self) -> bool:

@@ -90,7 +90,7 @@ class Courier:
         """Record what was sent and take the next batch, in one commit."""
         outbox.record(tx, lane, node_id, attempts)
         owner = accounts.user(tx, lane.owner_id)
-        language = owner.preferences.language
+        language = owner.language
         destination: Destination | Receipt
         try:
             with speaking(language):

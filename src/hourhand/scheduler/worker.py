@@ -130,7 +130,7 @@ class Worker:
 
     def _start(self, job: Job) -> None:
         live = self._live[job.run_id] = Live(job, self._save_output_soon)
-        with speaking(job.owner.preferences.language):
+        with speaking(job.owner.language):
             live.task = asyncio.create_task(self._work(live))
         live.task.add_done_callback(partial(self._ended, live))
 

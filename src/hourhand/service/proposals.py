@@ -67,13 +67,13 @@ class Proposal(BaseModel, frozen=True):
 
 class Proposals(Part):
     def create(self, actor: Actor, call: Call, new: TaskSpec) -> Ask:
-        with self._reading(actor, "write") as tx, speaking(actor.user.preferences.language):
+        with self._reading(actor, "write") as tx, speaking(actor.user.language):
             spec = Vetting(self._catalogue(tx, actor), actor).vet(new)[0].spec
             text = f"{_('Create the task “{name}”?', name=spec.name)}\n{_in_words(tx, spec)}"
         return self._put(actor, call, Change(spec=spec), text)
 
     def update(self, actor: Actor, call: Call, task_id: int, changes: Mapping[str, Any]) -> Ask:
-        with self._reading(actor, "write") as tx, speaking(actor.user.preferences.language):
+        with self._reading(actor, "write") as tx, speaking(actor.user.language):
             task, editor = tasks.get(tx, actor.id, task_id), Tasks(self.install)
             edited = editor.edited(tx, task, changes)
             spec = Vetting(self._catalogue(tx, actor), actor).vet(edited, task)[0].spec
@@ -90,7 +90,7 @@ class Proposals(Part):
         return self._put(actor, call, change, "\n".join(lines))
 
     def delete(self, actor: Actor, call: Call, task_id: int, *, force: bool) -> Ask:
-        with self._reading(actor, "write") as tx, speaking(actor.user.preferences.language):
+        with self._reading(actor, "write") as tx, speaking(actor.user.language):
             task, dependants = tasks.get(tx, actor.id, task_id), tasks.dependants(tx, [task_id])
             lines = [
                 _("Delete the task “{name}” and its history?", name=task.name),

@@ -175,7 +175,7 @@ class Mail:
             )
 
     def _summary(self, owner_id: int, count: int) -> Event:
-        with speaking(accounts.user(self._tx, owner_id).preferences.language):
+        with speaking(accounts.user(self._tx, owner_id).language):
             text = ngettext("{count} new message", "{count} new messages", count)
         return Event("alert", owner_id, None, "Hourhand", text)
 

@@ -19,7 +19,7 @@ ERROR_CHARACTERS = 2000
 
 def to_owner(tx: Tx, owner_id: int) -> AbstractContextManager[None]:
     """Word what follows in the owner's language."""
-    return speaking(accounts.user(tx, owner_id).preferences.language)
+    return speaking(accounts.user(tx, owner_id).language)
 
 
 def disable(tx: Tx, mail: Mail, task: Task, reason: str) -> None:

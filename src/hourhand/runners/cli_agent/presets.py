@@ -1,7 +1,6 @@
 """The CLI agents that Hourhand knows, and what makes each of them ask before it acts."""
 
 import json
-import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -125,11 +124,6 @@ PRESETS = {
         _opencode,
     ),
 }
-
-
-def find_presets() -> dict[str, str | None]:
-    """Where each preset's program is on the server's PATH."""
-    return {name: shutil.which(preset.command[0]) for name, preset in PRESETS.items()}
 
 
 def preset_for(agent: CliAgent) -> Preset | None:

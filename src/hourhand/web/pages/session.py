@@ -48,9 +48,8 @@ def _enter(visit: Visit, secret: str, wanted: str) -> Response:
     visit.session = secret
     visit.authenticate()
     me = visit.me
-    # Notifications are worded with no browser at hand, so they need a saved language.
-    if not me.user.preferences.language and language() != "en" and "write" in me.scopes:
-        visit.service.accounts.set_preferences(me, {"language": language()})
+    if language() != (me.user.preferences.browser_language or "en") and "write" in me.scopes:
+        visit.service.accounts.set_preferences(me, {"browser_language": language()})
     return visit.keep_session(visit.go(local_path(wanted)), secret)
 
 
