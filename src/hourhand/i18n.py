@@ -46,6 +46,11 @@ def ngettext(singular: str, plural: str, count: int, /, **values: object) -> str
     return _translations(locale()).ngettext(singular, plural, count).format(count=count, **values)
 
 
+def sentences(*parts: str | None) -> str:
+    """Japanese and Chinese put no space between them."""
+    return (" " if language() == "en" else "").join(filter(None, parts))
+
+
 @cache
 def _translations(name: str) -> gettext.NullTranslations:
     if name == "en":

@@ -31,7 +31,7 @@ def call(tmp_path):
 async def test_a_command_gets_its_secrets_and_no_model_key(call, tool, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "private")
     answer = await call(tool, "echo $TOKEN $OPENAI_API_KEY; echo oops >&2; echo on; exit 2")
-    assert answer == "named\noops\non\n[It ended with exit code 2.]"
+    assert answer == "[secret]\noops\non\n[It ended with exit code 2.]"
 
 
 @pytest.mark.parametrize("tool", ["shell", "host"])

@@ -126,10 +126,42 @@ def test_a_day_of_failing_every_minute(world, phone, tmp_path):
     assert world.task(task)["failed"] == failures
 
 
-def test_a_flapping_task_is_announced_twice_an_hour_at_most(world, phone):
-    world.add(script("rm up 2>/dev/null || { touch up; false; }"), every("1m"), channels=["phone"])
+def test_a_flapping_task_is_not_called_recovered_until_the_hour_is_over(world, phone):
+    source = "rm up 2>/dev/null || { touch up; false; }"
+    task = world.add(script(source), every("1m"), channels=["phone"])
     world.advance("50m")
+    assert types(phone) == ["failure", "recovery", "failure"]
+    world.patch(f"/tasks/{task['id']}", {"action": {"source": "true"}})
+    world.advance("20m")
     assert types(phone) == ["failure", "recovery"] * 2
+
+
+def test_a_failure_goes_out_when_its_retry_comes_to_nothing(world, model, phone):
+    model.script(Error(503))
+    task = world.add(agent(), at("1m"), channels=["phone"])
+    world.advance("1m")
+    world.patch(f"/tasks/{task['id']}", {"timezone": "Asia/Tokyo"})
+    world.patch("/agents/main", {"stopped": True})
+    world.advance("1h")
+    assert [run["reason"] for run in world.runs(task)] == ["model_unavailable", "agent_stopped"]
+    assert (types(phone), world.task(task)["state"]) == (["failure"], "failed")
+    assert "tried again" not in phone.accepted[0].json["text"] + world.inbox()[0]["text"]
+
+
+def test_a_retry_is_given_what_the_gate_said_only_once(world, model):
+    model.script(Error(503), Error(503))
+    task = world.add(agent(gate={"source": "[ -e seen ] || echo news; touch seen"}), at("1m"))
+    world.advance("1h")
+    assert ["news\n</data>" in request.prompt for request in model.requests] == [True] * 3
+    assert world.task(task)["state"] == "completed"
+
+
+def test_a_gate_that_hangs_is_the_gates_failure_and_a_quiet_one_mends_it(world, model, phone):
+    gate = {"source": "[ -e hung ] || { touch hung; sleep 600; }"}
+    task = world.add(agent(gate=gate), timeout="1s", channels=["phone"])
+    assert [world.run(task)["reason"] for __ in range(2)] == ["gate_failed", "gate"]
+    world.settle()
+    assert types(phone) == ["failure", "recovery"]
 
 
 def test_failure_channels_default_to_the_owners_and_then_the_tasks(world, phone):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.api import MANUAL, at, daily, eventually, every, reminder, script
+from tests.support.api import MANUAL, agent, at, daily, eventually, every, reminder, script
 
 
 @pytest.mark.parametrize(("source", "state"), [("true", "completed"), ("false", "failed")])
@@ -27,6 +27,26 @@ def test_bounds_end_a_task(world, action, bounds, state):
     world.advance("2h")
     assert sum(run["occurrences"] for run in world.runs(task)) == 3
     assert world.task(task)["state"] == state
+
+
+def test_bounds_hold_for_upstreams_and_trigger_urls_too(world, model):
+    upstream = world.add(script("echo news"), every("1h"))
+    action = agent(upstream=[upstream["id"]], after_upstream=True)
+    task = world.add(action, bounds={"active_hours": "11:00-20:00", "max_runs": 2})
+    url = world.post(f"/tasks/{task['id']}/trigger")["url"]
+    assert "outside the active hours" in world.post(url, expect=409)["detail"]
+    world.advance("8h")
+    assert [run["started_at"][11:16] for run in world.runs(task)] == ["11:00", "12:00"]
+    assert world.task(task)["state"] == "completed"
+    assert world.patch(f"/tasks/{task['id']}", {"schedule": every("1h")})["state"] == "active"
+
+
+def test_a_one_shot_paused_over_its_time_says_so(world):
+    task = world.add(reminder(), at("1m"), paused=True)
+    world.advance("1h")
+    resumed = world.post(f"/tasks/{task['id']}/resume")
+    assert (resumed["state"], world.runs(task)) == ("expired", [])
+    assert "while it was paused" in world.get(f"/tasks/{task['id']}/why")["answer"]
 
 
 def test_a_task_with_a_run_in_progress_is_still_current(world):

@@ -1,5 +1,6 @@
 """A run on its way through a worker."""
 
+import hashlib
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import lru_cache
@@ -22,10 +23,16 @@ class Request(BaseModel, frozen=True):
     draft: TaskSpec | None = None
     """For a test: the spec to run in place of a saved one."""
     deliver: bool = True
+    gate_output: str | None = None
+    """For a retry: what woke the attempt before it."""
 
     @classmethod
     def stored(cls, text: str | None) -> "Request":
         return cls.model_validate_json(text) if text else _nothing()
+
+
+def gate_digest(output: str) -> str:
+    return hashlib.sha256(output.strip().encode()).hexdigest()
 
 
 @lru_cache(maxsize=1)
@@ -69,8 +76,8 @@ class Ending:
     run_id: int
     outcome: Outcome
     started_at: datetime | None = None
-    gate_digest: str | None = None
-    """Of the gate's output, remembered only if the run succeeded."""
+    gate_output: str | None = None
+    """What woke the agent. It counts as seen only if the run succeeded."""
     context: str | None = None
     """What the chat's next turn starts from."""
 

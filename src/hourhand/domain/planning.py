@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from hourhand.domain.task import NO_BOUNDS, State, Task
 from hourhand.i18n import _
 from hourhand.schedule.duration import Duration, format_duration
+from hourhand.schedule.instants import to_instant
 from hourhand.schedule.spec import Bounds, Schedule
 from hourhand.schedule.timetable import Timetable
 from hourhand.schedule.zones import load_zone
@@ -37,6 +38,10 @@ class Timing(BaseModel, frozen=True):
 
     def timetable(self, task_id: int) -> Timetable:
         return Timetable(self.schedule, self.bounds, load_zone(self.timezone), task_id)
+
+    def why_closed(self, now: datetime) -> str | None:
+        """Why the bounds let no trigger URL or upstream start the task now."""
+        return self.timetable(0).why_out_of_bounds(to_instant(now))
 
     def is_rare(self, now: datetime) -> bool:
         """Daily or less often, so that losing one occurrence is worth telling."""

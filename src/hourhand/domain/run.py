@@ -25,6 +25,10 @@ class Trigger(StrEnum):
     MESSAGE = "message"
 
 
+UNPROMPTED = (Trigger.SCHEDULE, Trigger.URL, Trigger.UPSTREAM)
+"""Runs that a task's bounds apply to."""
+
+
 class Delivery(Record):
     id: Id
     run_id: Id | None

@@ -114,13 +114,13 @@ class Timetable:
         if self._kind == "manual":
             return _("This schedule is manual, so no time is ever due.")
         due = instant - self._delay if self._on_pattern(instant - self._delay) else instant
-        if reason := self._why_out_of_bounds(due):
+        if reason := self.why_out_of_bounds(due):
             return reason
         if self._on_pattern(due):
             return _("Jitter moves that time to {time}.", time=self._local(due + self._delay))
         return _("That time is not on the schedule.")
 
-    def _why_out_of_bounds(self, instant: int) -> str | None:
+    def why_out_of_bounds(self, instant: int) -> str | None:
         if not EARLIEST <= instant < LATEST:
             return _("That time is too far away.")
         if instant < self._start:

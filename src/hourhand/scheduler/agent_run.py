@@ -1,7 +1,6 @@
 """An agent's run: decide in code whether to wake it, then give it its turn."""
 
 import asyncio
-import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,15 +9,17 @@ from typing import Any
 from hourhand.domain import briefing, standing
 from hourhand.domain.action import Gate, Prompt
 from hourhand.domain.backend import CliAgent
-from hourhand.domain.job import Ending, Job, Occasion
-from hourhand.domain.outcome import Outcome, Reason, Status, skipped
+from hourhand.domain.job import Ending, Occasion, gate_digest
+from hourhand.domain.outcome import Outcome, Reason, Status, failed, skipped
 from hourhand.domain.task import DEFAULT_TIMEOUTS, Role
 from hourhand.domain.tool import Tool
 from hourhand.domain.turn import Reply, Turn
 from hourhand.domain.watch import BeatOccasion
+from hourhand.i18n import _
 from hourhand.runners import cli_agent, home
 from hourhand.runners.builtin import Builtin
 from hourhand.runners.process import Launcher
+from hourhand.schedule.duration import format_duration
 from hourhand.schedule.zones import load_zone
 from hourhand.scheduler.beat import Beat, BeatRecorder, consider
 from hourhand.scheduler.journal import Journal
@@ -38,7 +39,7 @@ class Waking:
     """What the agent is woken with."""
 
     data: list[str]
-    gate_digest: str | None = None
+    gate_output: str | None = None
     """Set if a gate had something to say."""
     beat: Beat | None = None
 
@@ -55,6 +56,7 @@ class AgentRuns:
 
     async def perform(self, live: Live) -> Ending:
         job = live.job
+        deadline = asyncio.get_running_loop().time() + job.timeout.total_seconds()
         prepared = await self.journal.submit(partial(prepare, self.install, job))
         if isinstance(prepared, Outcome):
             return Ending(job.run_id, prepared)
@@ -62,7 +64,13 @@ class AgentRuns:
         woken = await self._wake(live, prepared)
         if isinstance(woken, Outcome):
             return Ending(job.run_id, woken)
-        reply = await self._take_turn(live, prepared, woken)
+        try:
+            async with asyncio.timeout_at(deadline):
+                reply = await self._take_turn(live, prepared, woken)
+        except TimeoutError:
+            time = format_duration(job.timeout)
+            cause = _("It was stopped after {time}, its timeout.", time=time)
+            reply = Reply(failed(Reason.TIMEOUT, cause))
         outcome, context = reply.outcome, reply.context
         if prompt := job.spec and job.spec.prompt:
             outcome = briefing.read_reply(outcome, quiet_allowed=prompt.quiet_allowed)
@@ -70,36 +78,42 @@ class AgentRuns:
             self.journal.submit(partial(chats.mark_seen, message_ids=prepared.notices))
         if woken.beat and outcome.quiet and _can_forget(prepared):
             context = None
-        return Ending(job.run_id, outcome, gate_digest=woken.gate_digest, context=context)
+        return Ending(job.run_id, outcome, gate_output=woken.gate_output, context=context)
 
     async def _wake(self, live: Live, prepared: Preparation) -> Waking | Outcome:
         """An outcome means that no model is called."""
         job, woken = live.job, Waking(prepared.data)
         beating = job.role is Role.HEARTBEAT
         if gate := job.spec and job.spec.prompt and job.spec.prompt.gate:
-            seen = await self._gate(job, gate, prepared)
+            seen = await self._gate(live, gate, prepared)
             if isinstance(seen, str):
-                data = [*prepared.data, briefing.fenced("gate", live.mask(seen))]
-                woken = Waking(data, _digest(seen))
+                data = [*prepared.data, briefing.fenced("gate", seen)]
+                woken = Waking(data, seen)
             # A quiet gate says only that nothing is new outside; a beat may have other reasons.
             elif not (beating and seen.reason is Reason.GATE):
                 return seen
         if not beating:
             return woken
         beat = await asyncio.to_thread(
-            consider, self.install, prepared.occasion, gate_woke=bool(woken.gate_digest)
+            consider, self.install, prepared.occasion, gate_woke=woken.gate_output is not None
         )
         return beat if isinstance(beat, Outcome) else replace(woken, beat=beat)
 
-    async def _gate(self, job: Job, gate: Gate, prepared: Preparation) -> str | Outcome:
+    async def _gate(self, live: Live, gate: Gate, prepared: Preparation) -> str | Outcome:
         """What the gate printed, if that wakes the agent."""
+        job = live.job
+        if job.request.gate_output is not None:
+            return job.request.gate_output
         timeout = min(job.timeout, DEFAULT_TIMEOUTS["script"])
         ran = await self.scripts.run(job, gate, prepared.workplace.secrets, timeout)
         if ran.status is not Status.SUCCEEDED:
             return replace(ran, reason=Reason.GATE_FAILED)
-        before = (job.task and job.task.gate_digest) or _digest("")
-        wakes = not ran.quiet if gate.when == "output" else _digest(ran.output) != before
-        return ran.output if wakes else skipped(Reason.GATE)
+        printed, before = (
+            live.mask(ran.output),
+            (job.task and job.task.gate_digest) or gate_digest(""),
+        )
+        wakes = not ran.quiet if gate.when == "output" else gate_digest(printed) != before
+        return printed if wakes else skipped(Reason.GATE)
 
     async def _take_turn(self, live: Live, prepared: Preparation, woken: Waking) -> Reply:
         job, occasion, beat = live.job, prepared.occasion, woken.beat
@@ -163,7 +177,3 @@ def _instructions(occasion: Occasion, prompt: Prompt | None, woken: Waking, from
 def _can_forget(prepared: Preparation) -> bool:
     """A CLI agent's session cannot be wound back, so only a new one can be left behind."""
     return not (isinstance(prepared.backend, CliAgent) and prepared.context)
-
-
-def _digest(output: str) -> str:
-    return hashlib.sha256(output.strip().encode()).hexdigest()

@@ -1,13 +1,9 @@
 """Doing a job's work, whichever kind it is."""
 
-import asyncio
-
 from hourhand.domain.action import Reminder, Script
 from hourhand.domain.job import Ending
 from hourhand.domain.outcome import Outcome, Reason, failed, succeeded
 from hourhand.errors import HourhandError
-from hourhand.i18n import _
-from hourhand.schedule.duration import format_duration
 from hourhand.scheduler.agent_run import AgentRuns
 from hourhand.scheduler.journal import Journal
 from hourhand.scheduler.live import Live
@@ -34,11 +30,6 @@ class Performer:
         except HourhandError as refusal:
             reason = Reason.NO_MODEL if isinstance(refusal, NoModel) else Reason.SETUP
             return Ending(job.run_id, failed(reason, refusal.message))
-        except TimeoutError:
-            cause = _(
-                "It was stopped after {time}, its timeout.", time=format_duration(job.timeout)
-            )
-            return Ending(job.run_id, failed(Reason.TIMEOUT, cause))
 
     async def _perform(self, live: Live) -> Ending:
         job = live.job
@@ -49,8 +40,7 @@ class Performer:
             return Ending(job.run_id, succeeded(action.text))
         if isinstance(action, Script):
             return Ending(job.run_id, await self._script(live, action))
-        async with asyncio.timeout(job.timeout.total_seconds()):
-            return await self._agents.perform(live)
+        return await self._agents.perform(live)
 
     async def _script(self, live: Live, script: Script) -> Outcome:
         job, secrets = live.job, {}

@@ -22,15 +22,27 @@ def check_quota(tx: Tx, actor: Actor, more: int) -> None:
 def rewrite(tx: Tx, actor: Actor, edits: Sequence[tuple[Task, Prepared]]) -> None:
     """A changed schedule applies from now on, and starts a finished task again."""
     retimed = [task for task, new in edits if _times(task) != _times(new.spec)]
-    transitions.drop_retries(tx, transitions.up_to_date(tx, retimed))
+    transitions.up_to_date(tx, retimed)
+    transitions.drop_retries(
+        tx, [task for task, new in edits if task.schedule != new.spec.schedule]
+    )
     tasks.rewrite(tx, edits)
-    newly_counted = [t for t, new in edits if new.spec.bounds.max_runs and not t.bounds.max_runs]
+    newly_counted = [task for task, new in edits if _counts_afresh(task, new.spec)]
     tasks.change_all(tx, ("fired",), [(task, 0) for task in newly_counted])
     reloaded = tasks.load(tx, [task.id for task in retimed]).values()
     going = [task for task in reloaded if task.state not in (State.PAUSED, State.DISABLED)]
-    check_quota(tx, actor, sum(task.state in FINISHED for task in going))
+    revived = [task for task in going if task.state in FINISHED]
+    for task in revived:
+        _check_resumable(tx, task)
+    check_quota(tx, actor, len(revived))
     transitions.activate(tx, going)
     audit.record_all(tx, actor, "task.update", [(task.id, new.spec.name) for task, new in edits])
+
+
+def _counts_afresh(task: Task, spec: TaskSpec) -> bool:
+    """A number of runs starts from when it is set, or from when a finished task is retimed."""
+    restarted = task.state in FINISHED and spec.schedule != task.schedule
+    return bool(spec.bounds.max_runs) and (restarted or not task.bounds.max_runs)
 
 
 def _times(spec: TaskSpec) -> tuple[object, ...]:

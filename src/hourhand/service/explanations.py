@@ -10,7 +10,7 @@ from hourhand.domain.planning import Timing
 from hourhand.domain.run import Run
 from hourhand.domain.task import NO_BOUNDS, State, Task
 from hourhand.domain.values import Id, Input, Record
-from hourhand.i18n import _
+from hourhand.i18n import _, sentences
 from hourhand.schedule.preview import Preview, preview
 from hourhand.schedule.spec import Bounds, Schedule
 from hourhand.schedule.typed import parse_time
@@ -66,7 +66,7 @@ class Explanations(Part):
                     return Why(
                         time=tx.now,
                         due=False,
-                        answer=f"{_('It has not been due yet.')} {_next(task)}",
+                        answer=sentences(_("No due time has been recorded yet."), _next(task)),
                     )
                 return _recorded(
                     task, found[0].missed_until or found[0].scheduled_for or tx.now, found
@@ -91,7 +91,7 @@ def _explain(tx: Tx, task: Task, first: datetime, last: datetime) -> Why:
     if start and (occurrence or start >= first):
         return _recorded(task, max(start, occurrence or start), found)
     if not occurrence:
-        return Why(time=first, due=False, answer=f"{timetable.why_not(first)} {_next(task)}")
+        return Why(time=first, due=False, answer=sentences(timetable.why_not(first), _next(task)))
     return Why(time=occurrence, due=occurrence > tx.now, answer=_unrecorded(tx, task, occurrence))
 
 
@@ -113,7 +113,7 @@ def _recorded(task: Task, time: datetime, attempts: list[Run]) -> Why:
         _("It had nothing to report, so nothing was sent.") if run.quiet else None,
         _("Its message has not been delivered.") if run.undelivered else None,
     ]
-    return Why(time=time, due=True, answer=" ".join(filter(None, [answer, *more])), runs=attempts)
+    return Why(time=time, due=True, answer=sentences(answer, *more), runs=attempts)
 
 
 def _unrecorded(tx: Tx, task: Task, time: datetime) -> str:
@@ -125,7 +125,7 @@ def _unrecorded(tx: Tx, task: Task, time: datetime) -> str:
     if pending:
         return _("It is due at {time}.", time=_local(task, time))
     if time > tx.now:
-        return f"{_('It is on the schedule, but will not run.')} {_next(task)}"
+        return sentences(_("It is on the schedule, but will not run."), _next(task))
     return _(
         "It is on the schedule as it is now, but nothing was due then: the task was paused, "
         "disabled or finished, or had another schedule, or that history has been pruned."
@@ -139,7 +139,7 @@ def _next(task: Task) -> str:
         return _("The task is paused.")
     if task.state is State.DISABLED:
         return _("The task is disabled: {reason}", reason=task.state_reason)
-    return _("It has no more due times.")
+    return task.state_reason or _("It has no more due times.")
 
 
 def _local(task: Task, time: datetime) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 from hourhand.domain.account import Actor
 from hourhand.domain.job import Request
 from hourhand.domain.outcome import Status
+from hourhand.domain.planning import Timing
 from hourhand.domain.run import Delivery, Output, Run, RunFilter, Trigger
 from hourhand.domain.task import State, Task, TaskSpec
 from hourhand.domain.values import Page
@@ -129,6 +130,8 @@ class Runs(Part):
         task = found[0]
         if task.state is not State.ACTIVE or not switches.scheduling_on(tx):
             raise Conflict(_("The task is not active, or scheduling is off."))
+        if closed := Timing.of(task).why_closed(tx.now):
+            raise Conflict(closed)
         since = tx.now - timedelta(minutes=1)
         if (
             queue.requested_since(tx, task.id, Trigger.URL, since, TRIGGERS_A_MINUTE)

@@ -160,7 +160,7 @@ class Tasks(Part):
     def edited(self, tx: Tx, task: Task, changes: Mapping[str, Any]) -> TaskSpec:
         """The spec that an edit asks for. Omitted fields stay, and null clears one."""
         changes = dict(changes)
-        if str(changes.pop("revision", None) or task.revision) != str(task.revision):
+        if changes.pop("revision", None) not in (None, task.revision, str(task.revision)):
             raise Conflict(
                 _("The task has changed since you read it. Reload it."), field="revision"
             )

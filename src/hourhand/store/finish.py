@@ -10,11 +10,11 @@ from typing import Any
 import sqlalchemy as sa
 
 from hourhand.domain.inbox import Routing
-from hourhand.domain.job import Ending, Request
+from hourhand.domain.job import Ending, Request, gate_digest
 from hourhand.domain.outcome import Outcome, Reason, Status
 from hourhand.domain.planning import Missed, Timing, state_at_rest
 from hourhand.domain.retry import FAILURES_TO_DISABLE, counts_towards_disabling, run_retry_at
-from hourhand.domain.run import Trigger
+from hourhand.domain.run import UNPROMPTED, Trigger
 from hourhand.domain.task import Role, State, Task
 from hourhand.i18n import _
 from hourhand.store import bulk, chats, notices, queue, spending, switches
@@ -26,10 +26,7 @@ from hourhand.store.transaction import Row, Tx
 
 _UNFINISHED = sa.select(
     *(runs.c[name] for name in ("id", "owner_id", "task_id", "chat_id", "kind", "trigger")),
-    *(
-        runs.c[name]
-        for name in ("attempt", "occurrences", "scheduled_for", "started_at", "request")
-    ),
+    *(runs.c[name] for name in ("attempt", "scheduled_for", "started_at", "request")),
 ).where(bulk.among(runs.c.id), runs.c.finished_at.is_(None))
 _STARTED_BY = sa.select(task_links.c.task_id).where(
     bulk.among(task_links.c.upstream_id), task_links.c.starts
@@ -78,6 +75,7 @@ def one_shot_state(tx: Tx, task: Task) -> State:
     status = tx.scalar(
         sa.select(runs.c.status)
         .where(runs.c.task_id == task.id, runs.c.scheduled_for >= task.schedule.at)
+        .where((runs.c.attempt == 1) | (runs.c.status != Status.SKIPPED))
         .order_by(runs.c.scheduled_for.desc(), runs.c.attempt.desc())
         .limit(1)
     )
@@ -145,14 +143,14 @@ class _Aftermath:
     def _account(self, task: Task, run: Row, ending: Ending) -> None:
         outcome = ending.outcome
         ok = outcome.status is Status.SUCCEEDED
-        retry_at = self._retry(task, run, outcome)
+        retry_at = self._retry(task, run, ending)
         troubled = self._tell(task, run, outcome, retrying=retry_at is not None)
         counted = counts_towards_disabling(task, outcome) and not retry_at
         streak = 0 if ok else task.failure_streak + counted
         if counted and streak >= FAILURES_TO_DISABLE:
             self.to_disable.append((task, outcome))
-        fired = task.fired + bool(run.occurrences and outcome.status is not Status.SKIPPED)
-        state = task.state
+        fired = task.fired + (run.trigger in UNPROMPTED and outcome.status is not Status.SKIPPED)
+        state, seen = task.state, ending.gate_output
         may_end = task.next_run_at is None or task.bounds.max_runs
         if state is State.ACTIVE and may_end and not (retry_at or task.unreadable):
             one_shot = one_shot_state(self.tx, task)
@@ -161,17 +159,22 @@ class _Aftermath:
             (
                 *(task.id, state, task.next_run_at if state is State.ACTIVE else None, fired),
                 *(task.succeeded + ok, task.failed + outcome.status.wrong, streak, troubled),
-                ending.gate_digest if ok and ending.gate_digest else task.gate_digest,
+                gate_digest(seen) if ok and seen is not None else task.gate_digest,
             )
         )
 
-    def _retry(self, task: Task, run: Row, outcome: Outcome) -> datetime | None:
-        held = task.state in (State.PAUSED, State.DISABLED) and run.trigger != Trigger.MANUAL
+    def _retry(self, task: Task, run: Row, ending: Ending) -> datetime | None:
+        held = task.state in (State.PAUSED, State.DISABLED) and run.scheduled_for is not None
         # A beat's retry would be a skipped beat sent later, and the next beat sees the same things.
         if held or task.role is Role.HEARTBEAT:
             return None
-        if at := run_retry_at(task, outcome, run.attempt, self.tx.now):
-            again = {"scheduled_for": run.scheduled_for, "request": run.request}
+        if at := run_retry_at(task, ending.outcome, run.attempt, self.tx.now):
+            # A gate may report each piece of news only once, so the retry gets what it said.
+            asked = Request.stored(run.request)
+            asked = asked.model_copy(
+                update={"gate_output": ending.gate_output or asked.gate_output}
+            )
+            again = {"scheduled_for": run.scheduled_for, "request": asked.model_dump_json()}
             queue.add_for(
                 self.tx, task, Trigger.RETRY, attempt=run.attempt + 1, not_before=at, **again
             )
@@ -186,10 +189,14 @@ class _Aftermath:
             self.succeeded.append(task.id)
             if _has_result(outcome) and not notices.is_monitor(task):
                 self.results[task.owner_id, Routing.of(task)].append(run.id)
-            return notices.success(self.mail, task, run.id, outcome)
+            watching = notices.monitor(self.mail, task, run.id, outcome)
+            return notices.recovery(self.mail, task, run.id, Reason) or watching
+        if run.attempt > 1 and (not outcome.status.wrong or outcome.reason is Reason.BUDGET):
+            notices.retry_lapsed(self.mail, task)
         if outcome.reason in (Reason.GATE, Reason.SETTLED, Reason.IDLE):
             spending.count_avoided(tx, task)
-        elif outcome.reason in (Reason.UPSTREAM, Reason.OVERLAP):
+            return notices.recovery(self.mail, task, run.id, [Reason.GATE_FAILED])
+        if outcome.reason in (Reason.UPSTREAM, Reason.OVERLAP):
             if (due := run.scheduled_for) and Timing.of(task).is_rare(tx.now):
                 notices.lost(tx, self.mail, task, run.id, Missed(due, due, 1), outcome.reason)
         # A budget has a notice of its own, which covers every run that it stops.
@@ -213,7 +220,7 @@ class _Aftermath:
         ids = set(tx.scalars(_STARTED_BY, ids=self.succeeded)) if self.succeeded else ()
         if ids and switches.scheduling_on(tx):
             for task in stored.load(tx, ids).values():
-                if task.state is State.ACTIVE:
+                if task.state is State.ACTIVE and not Timing.of(task).why_closed(tx.now):
                     queue.request(tx, task, Trigger.UPSTREAM)
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -13,13 +14,11 @@ from hourhand.domain.task import Task
 from hourhand.i18n import _, ngettext, speaking
 from hourhand.store import accounts, bulk
 from hourhand.store.tables import deliveries, inbox, runs, tasks
-from hourhand.store.transaction import Tx
+from hourhand.store.transaction import Row, Tx
 from hourhand.store.types import Instant
 
 MOST_ALERTS = 3
 ALERT_CHARACTERS = 200
-# A cause that keeps clearing and coming back is announced this many times an hour.
-EPISODES_AN_HOUR = 2
 
 _NOW = sa.bindparam("now", type_=Instant)
 _TYPE = sa.case((runs.c.kind == "reminder", "reminder"), else_="result")
@@ -42,11 +41,11 @@ _GISTS = (
     .outerjoin(tasks, tasks.c.id == runs.c.task_id)
     .where(bulk.among(runs.c.id))
 )
-_EPISODES = (
+_LATEST = (
     sa.select(inbox.c.id, inbox.c.open, inbox.c.count.label("times"), inbox.c.alerted_at)
     .where(inbox.c.cause == sa.bindparam("cause"), inbox.c.owner_id == sa.bindparam("owner_id"))
     .order_by(inbox.c.id.desc())
-    .limit(EPISODES_AN_HOUR)
+    .limit(1)
 )
 
 
@@ -122,34 +121,41 @@ class Mail:
     ) -> None:
         """Count a repeat on its cause's item. It is sent at most hourly, or only `once`."""
         tx = self._tx
-        episodes = tx.all(_EPISODES, cause=cause, owner_id=notice.owner_id)
-        lately = [
-            one for one in episodes if one.alerted_at and tx.now - one.alerted_at < ALERT_EVERY
-        ]
-        latest = episodes[0] if episodes else None
+        latest = tx.first(_LATEST, cause=cause, owner_id=notice.owner_id)
         if latest and once:
             return
-        shown = {"run_id": notice.run_id, "title": notice.title, "text": notice.text}
-        if latest and (latest.open or len(lately) == EPISODES_AN_HOUR):
-            item, send = latest.id, send and latest not in lately
-            tx.update(inbox, item, count=latest.times + 1, open=True, updated_at=tx.now, **shown)
-            repeated = _("It has happened {count} times.", count=latest.times + 1)
-            notice = notice._replace(text=f"{notice.text}\n\n{repeated}")
+        if latest and latest.open:
+            item, send = latest.id, send and not _recently(tx, latest.alerted_at)
+            shown = {"run_id": notice.run_id, "title": notice.title, "text": notice.text}
+            tx.update(inbox, item, count=latest.times + 1, updated_at=tx.now, **shown)
         else:
             item = tx.insert(inbox, **self._item(notice), cause=cause, open=True, updated_at=tx.now)
         if send:
-            tx.update(inbox, item, alerted_at=tx.now, announced=True, read=False, done=False)
-            self.send(notice)
+            self.alert(item, notice, latest.times + 1 if latest and latest.open else 1)
         tx.announce("inbox", notice.owner_id)
 
-    def clear(self, owner_id: int, causes: Iterable[str]) -> bool:
-        """Close these causes' items. True if the owner had been alerted, and awaits the news."""
+    def alert(self, item_id: int, notice: Notice, count: int) -> None:
+        unread = {"read": False, "done": False}
+        self._tx.update(inbox, item_id, alerted_at=self._tx.now, text=notice.text, **unread)
+        self._tx.announce("inbox", notice.owner_id)
+        repeated = _("It has happened {count} times.", count=count)
+        self.send(notice._replace(text=f"{notice.text}\n\n{repeated}") if count > 1 else notice)
+
+    def open_incidents(self, owner_id: int, causes: Iterable[str]) -> Sequence[Row]:
         still_open = (inbox.c.owner_id == owner_id, inbox.c.cause.in_(causes), inbox.c.open)
-        items = self._tx.all(sa.select(inbox.c.id, inbox.c.announced).where(*still_open))
-        for item in items:
-            self._tx.update(inbox, item.id, open=False, announced=False)
-            self._tx.announce("inbox", owner_id)
-        return any(item.announced for item in items)
+        return self._tx.all(sa.select(inbox).where(*still_open))
+
+    def relapsed(self, incident: Row) -> bool:
+        """Whether the owner has heard of its cause within the hour, and once before that too."""
+        same = (inbox.c.cause == incident.cause, inbox.c.owner_id == incident.owner_id)
+        return self._tx.count(inbox, *same, inbox.c.alerted_at > self._tx.now - ALERT_EVERY) > 1
+
+    def clear(self, incidents: Sequence[Row]) -> bool:
+        """True if the owner had been alerted to any of them, and so awaits the news."""
+        for incident in incidents:
+            self._tx.update(inbox, incident.id, open=False)
+            self._tx.announce("inbox", incident.owner_id)
+        return any(incident.alerted_at for incident in incidents)
 
     def post(self) -> None:
         tx = self._tx
@@ -189,6 +195,10 @@ class Mail:
             "title": notice.title,
             "text": notice.text,
         }
+
+
+def _recently(tx: Tx, alerted_at: datetime | None) -> bool:
+    return alerted_at is not None and tx.now - alerted_at < ALERT_EVERY
 
 
 def _outside(channels: Sequence[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """What an owner is told about a task's troubles."""
 
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 
 from hourhand.domain.action import Script
@@ -53,22 +54,56 @@ def failure(mail: Mail, task: Task, run_id: int, outcome: Outcome, *, retrying: 
     if retrying:
         text += "\n\n" + _("It will be tried again.")
     notice = mail.about(task, run_id, "failure", title, text)
-    mail.incident(f"{task.id}:{outcome.reason}", notice, send=not retrying)
+    mail.incident(_causes(task, [outcome.reason])[0], notice, send=not retrying)
 
 
-def success(mail: Mail, task: Task, run_id: int, outcome: Outcome) -> bool:
-    """Announce a recovery, and follow a monitor's incident. True while that stays open."""
-    if task.troubled and mail.clear(task.owner_id, [f"{task.id}:{reason}" for reason in Reason]):
+def retry_lapsed(mail: Mail, task: Task) -> None:
+    """The retry was skipped or cancelled, so the failure that waited for it goes out after all."""
+    for held in mail.open_incidents(task.owner_id, _causes(task, Reason)):
+        if not held.alerted_at:
+            text = held.text.removesuffix("\n\n" + _("It will be tried again."))
+            mail.alert(
+                held.id,
+                mail.about(task, held.run_id, "failure", held.title, text),
+                held._mapping["count"],
+            )
+
+
+def recovery(mail: Mail, task: Task, run_id: int, reasons: Iterable[Reason]) -> bool:
+    """Failures for these reasons have stopped. Gives whether any incident stays open.
+
+    One that keeps coming back stays open until the hour is over, so that it is not announced
+    again and again, and the last word is never a false all-clear.
+    """
+    if not task.troubled:
+        return False
+    incidents = mail.open_incidents(task.owner_id, [*_causes(task, Reason), _monitor_cause(task)])
+    over = set(_causes(task, reasons))
+    mended = [one for one in incidents if one.cause in over and not mail.relapsed(one)]
+    if mail.clear(mended):
         title = _("{name} recovered", name=task.name)
         mail.notice(mail.about(task, run_id, "recovery", title, _("It is succeeding again.")))
-    cause = f"{task.id}:monitor"
+    return len(mended) < len(incidents)
+
+
+def monitor(mail: Mail, task: Task, run_id: int, outcome: Outcome) -> bool:
+    """Follow what a monitor printed. True while its incident is open."""
+    cause = _monitor_cause(task)
     if is_monitor(task) and not outcome.quiet:
         mail.incident(cause, _result(task, run_id, "incident", task.name, outcome.output))
         return True
-    if task.troubled and mail.clear(task.owner_id, [cause]):
+    if task.troubled and mail.clear(mail.open_incidents(task.owner_id, [cause])):
         title = _("{name} has cleared", name=task.name)
         mail.notice(_result(task, run_id, "recovery", title, _("The check is quiet again.")))
     return False
+
+
+def _causes(task: Task, reasons: Iterable[Reason]) -> list[str]:
+    return [f"{task.id}:{reason}" for reason in reasons]
+
+
+def _monitor_cause(task: Task) -> str:
+    return f"{task.id}:monitor"
 
 
 def is_monitor(task: Task) -> bool:

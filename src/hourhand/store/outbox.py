@@ -141,7 +141,9 @@ def _report(tx: Tx, lane: Lane, attempts: Sequence[Attempt]) -> None:
         if dead:
             title = _("Messages are not reaching {channel}", channel=lane.channel)
             mail.incident(cause, Notice(lane.owner_id, "failure", title, dead[-1].error or ""))
-        elif any(one.receipt.sent for one in attempts) and mail.clear(lane.owner_id, [cause]):
+        elif any(one.receipt.sent for one in attempts) and mail.clear(
+            mail.open_incidents(lane.owner_id, [cause])
+        ):
             title = _("{name} recovered", name=lane.channel)
             mail.notice(Notice(lane.owner_id, "recovery", title, _("Messages are arriving again.")))
             hurry(tx, lane)

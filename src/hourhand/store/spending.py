@@ -14,7 +14,7 @@ from hourhand.domain.account import User
 from hourhand.domain.budget import Amount, Period, Purse, used_up
 from hourhand.domain.outcome import Reason, Usage
 from hourhand.domain.task import Task
-from hourhand.i18n import _
+from hourhand.i18n import _, sentences
 from hourhand.schedule.zones import load_zone
 from hourhand.store import accounts, bulk, tasks
 from hourhand.store.mail import Mail, Notice
@@ -116,7 +116,7 @@ def _tell(tx: Tx, owner: User, purse: Purse, period: Period, limit: str) -> str:
     cause = f"budget:{purse.holder}:{purse.id}:{period}:{start_of(tx, owner, period)}:{limit}"
     why = used_up(purse, period, limit)
     advice = _("Agent runs are skipped until it starts again, or until you raise it.")
-    mail, title, text = Mail(tx), _("A budget is used up"), f"{why} {advice}"
+    mail, title, text = Mail(tx), _("A budget is used up"), sentences(why, advice)
     if purse.holder == "task" and (task := tasks.load(tx, [purse.id]).get(purse.id)):
         notice = mail.about(task, None, "notice", title, text)
     else:

@@ -317,7 +317,6 @@ inbox = _owned(
     _count("count", start=1),
     Column("cause", Text),
     _flag("open"),
-    _flag("announced"),
     Column("alerted_at", Instant),
     # A result has neither: it shows its task's name and its run's output.
     Column("title", Text),

@@ -19,13 +19,11 @@ from hourhand.errors import NotFound
 from hourhand.i18n import _
 from hourhand.schedule.spec import Manual
 from hourhand.store import nodes, paging, tables
-from hourhand.store.bulk import among, chunks
+from hourhand.store.bulk import Rows, among, chunks
 from hourhand.store.tables import UNFINISHED, runs, task_links, tasks
 from hourhand.store.transaction import Row, Tx
 
 RECENT = 12
-
-Change = tuple[Task, *tuple[Any, ...]]
 
 _PROJECTED = (
     *("name", "folded_name", "key", "agent", "kind", "chat_id", "node"),
@@ -97,7 +95,7 @@ def insert(
 
 
 def rewrite(tx: Tx, edits: Sequence[tuple[Task, Prepared]]) -> None:
-    rows: list[Change] = [(task, task.revision + 1, tx.now, *_project(new)) for task, new in edits]
+    rows = [(task, task.revision + 1, tx.now, *_project(new)) for task, new in edits]
     change_all(tx, ("revision", "updated_at", *_PROJECTED), rows)
     relink(tx, {task.id: new.spec for task, new in edits})
 
@@ -106,7 +104,7 @@ def change(tx: Tx, task: Task, **values: Any) -> None:
     change_all(tx, tuple(values), [(task, *values.values())])
 
 
-def change_all(tx: Tx, columns: tuple[str, ...], rows: Sequence[Change]) -> None:
+def change_all(tx: Tx, columns: tuple[str, ...], rows: Rows) -> None:
     """Each row is a task, then the new values of `columns`."""
     for some in chunks(rows):
         tx.update_all(tasks, columns, [(task.id, *values) for task, *values in some])

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from hourhand.domain.planning import Timing, state_at_rest
 from hourhand.domain.run import Trigger
 from hourhand.domain.task import State, Task
+from hourhand.i18n import _
 from hourhand.store import bulk, dispatch, finish, notices, queue, tasks
 from hourhand.store.mail import Mail
 from hourhand.store.tables import OCCUPYING, QUEUED, runs
@@ -61,9 +62,21 @@ def activate(tx: Tx, some: Sequence[Task]) -> list[State]:
     }
     # The last time is later than now only if the clock has been set back.
     plans = [_from(tx, task, max(tx.now, last_times[task.id] or tx.now)) for task in some]
-    rows = [(task, state, None, at) for task, (state, at) in zip(some, plans, strict=True)]
+    rows = [
+        (task, state, _lapsed(task, state), at)
+        for task, (state, at) in zip(some, plans, strict=True)
+    ]
     tasks.change_all(tx, _STANDING, rows)
     return [state for state, __ in plans]
+
+
+def _lapsed(task: Task, state: State) -> str | None:
+    resting = task.state in (State.PAUSED, State.DISABLED)
+    return (
+        _("Its last time passed while it was paused.")
+        if resting and state is State.EXPIRED
+        else None
+    )
 
 
 def _from(tx: Tx, task: Task, after: datetime) -> tuple[State, datetime | None]:

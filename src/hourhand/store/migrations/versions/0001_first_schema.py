@@ -161,7 +161,6 @@ def upgrade() -> None:
         sa.Column("count", sa.BigInteger(), server_default=sa.text("1"), nullable=False),
         sa.Column("cause", sa.Text()),
         sa.Column("open", sa.Boolean(), server_default=sa.false(), nullable=False),
-        sa.Column("announced", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.Column("alerted_at", sa.BigInteger()),
         sa.Column("title", sa.Text()),
         sa.Column("text", sa.Text()),
