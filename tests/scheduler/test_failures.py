@@ -67,6 +67,7 @@ def test_retry_after_is_honoured_and_a_retry_that_works_raises_no_alarm(world, m
     world.advance("1h")
     assert [run["started_at"][11:16] for run in world.runs(task)] == ["08:01", "08:11"]
     assert types(phone) == ["result"]
+    assert world.inbox()[0]["text"].endswith("A later attempt succeeded.")
 
 
 def test_no_retry_when_the_next_occurrence_comes_first(world, model):
@@ -85,6 +86,14 @@ def test_pausing_drops_a_waiting_retry_and_run_now_brings_it_forward(world, mode
     world.advance("1h")
     assert [run["status"] for run in world.runs(paused)] == ["failed", "cancelled"]
     assert [run["status"] for run in world.runs(hurried)] == ["failed", "succeeded"]
+
+
+def test_after_a_sleep_a_stale_retry_gives_way_to_the_new_occurrence(world, model):
+    model.script(Error(503))
+    task = world.add(agent(), daily("08:01"))
+    world.advance("1m")
+    world.jump("25h")
+    assert [run["status"] for run in world.runs(task)] == ["failed", "cancelled", "succeeded"]
 
 
 def test_other_retries_are_opt_in(world):

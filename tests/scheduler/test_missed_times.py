@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.support.api import at, daily, eventually, every, reminder, script
+from tests.support.api import agent, at, daily, eventually, every, reminder, script
 from tests.support.world import MONDAY_8AM
 
 
@@ -43,6 +43,14 @@ def test_without_catch_up_only_a_time_under_five_minutes_late_runs(world, sleep,
     world.jump(sleep)
     assert ledger(world, task) == expected
     assert not [item for item in world.inbox() if item["kind"] == "notice"]
+
+
+def test_a_chain_catches_up_in_order(world, model):
+    collect = world.add(script("sleep 0.2; echo fresh"), daily("09:00"))
+    digest = world.add(agent(upstream=[collect["id"]], upstream_max_age="2h"), daily("09:30"))
+    world.jump("4h")
+    assert ledger(world, digest) == [("succeeded", None, 1)]
+    assert "fresh" in model.requests[0].prompt
 
 
 def test_a_year_of_seconds_is_one_row(world):

@@ -3,7 +3,7 @@
 import pytest
 from standardwebhooks import Webhook
 
-from tests.support.api import agent, at, eventually, reminder, script
+from tests.support.api import agent, at, eventually, every, reminder, script
 from tests.support.receivers import HANG, WebhookReceiver
 
 
@@ -137,6 +137,14 @@ def test_a_reminder_repeats_until_done_or_its_limit(world, phone, done_after, me
     assert world.post(f"/inbox/{world.inbox()[0]['id']}/done")["done"]
     world.advance("5h")
     assert len(phone.accepted) == messages
+
+
+def test_only_the_newest_reminder_repeats_and_pausing_stops_it(world, phone):
+    task = world.add(reminder(repeat={"every": "10m"}), every("15m"), channels=["phone"])
+    world.advance("50m")
+    world.post(f"/tasks/{task['id']}/pause")
+    world.advance("2h")
+    assert len(phone.accepted) == 5
 
 
 def test_system_notifications_follow_the_setting_except_for_failures(world):

@@ -101,6 +101,24 @@ def test_a_busy_pinned_chat_skips_some_occurrences_and_holds_others(world, model
     assert len(model.requests) == 3
 
 
+def test_tasks_due_together_in_one_chat_take_turns(world, model):
+    action = agent(chat_id=world.post("/chats", {"pinned": True})["id"])
+    for __ in range(2):
+        world.add(action, every("1h"))
+    world.advance("2h")
+    assert [run["status"] for run in world.items("/runs")] == ["succeeded"] * 4
+
+
+def test_a_test_in_a_pinned_chat_is_not_remembered(world, model):
+    chat = world.post("/chats", {"pinned": True})
+    task = world.add(agent(chat_id=chat["id"]))
+    model.script("Said in a test")
+    world.until(world.post(f"/tasks/{task['id']}/test")["id"])
+    assert not world.get(f"/chats/{chat['id']}")["unread"]
+    world.run(task)
+    assert "Said in a test" not in model.requests[-1].text
+
+
 def test_a_script_gets_its_secrets_masked_and_no_model_key(world, model):
     world.post("/secrets", {"name": "token", "value": "hunter2-value"})
     source = 'echo "$TOKEN ${#TOKEN} [$OPENAI_API_KEY]"; echo "$TOKEN" >&2; exit 3'

@@ -5,7 +5,7 @@ import re
 # Not inside a longer name, an address or a path, such as no_reply@example.com.
 _TOKEN = re.compile(
     r"(?<![A-Za-z0-9/])(?<![A-Za-z0-9]_)[*_`~]{0,4}"
-    r"(?:NO\\?_REPLY|HEARTBEAT\\?_OK|\\?\[SILENT\\?\])(?![_.-]?[A-Za-z0-9]|[@/])"
+    r"(?:NO\\?_REPLY|HEARTBEAT\\?_OK|\\?\[SILENT\\?\])(?![_.-]?[A-Za-z0-9]|[@/]|\(\w+:)"
     r"[*_`~]{0,4}[.!。:]?[ \t]?",
     re.IGNORECASE,
 )

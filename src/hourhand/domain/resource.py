@@ -6,7 +6,17 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import Field, StringConstraints
 
 from hourhand.domain.backend import Provider
-from hourhand.domain.values import Id, Input, Line, LongLine, Record, Slug, Text, VariableName
+from hourhand.domain.values import (
+    Id,
+    Input,
+    Line,
+    LongLine,
+    Record,
+    Slug,
+    Text,
+    VariableName,
+    WebAddress,
+)
 from hourhand.schedule.spec import ActiveHours
 
 INBOX = "inbox"
@@ -48,7 +58,7 @@ class Endpoint(Shareable):
     sealed: ClassVar[set[str]] = {"api_key"}
 
     provider: Provider
-    base_url: Annotated[LongLine, Field(pattern=r"^https?://[^/@\s]+(/\S*)?$")] | None = None
+    base_url: WebAddress | None = None
     api_key: LongLine | None = Field(None, repr=False)
     model: Line | None = None
     """The one to test and suggest."""
@@ -92,7 +102,7 @@ class McpServerSpec(Shareable):
 
     command: Command = ()
     env: Variables = Field({}, repr=False)
-    url: Annotated[LongLine, Field(pattern=r"^https?://[^/\s]+")] | None = Field(None, repr=False)
+    url: WebAddress | None = Field(None, repr=False)
     headers: dict[HeaderName, LongLine] = Field({}, repr=False)
 
 

@@ -9,7 +9,7 @@ from pydantic import Field, computed_field
 from hourhand.domain.action import Action, Kind, Prompt
 from hourhand.domain.budget import Budget
 from hourhand.domain.outcome import Status
-from hourhand.domain.values import Id, Input, Line, Paging, Record, Several, Slug
+from hourhand.domain.values import Id, Input, Line, OptionalText, Paging, Record, Several, Slug
 from hourhand.schedule.describe import describe
 from hourhand.schedule.duration import Duration
 from hourhand.schedule.spec import Bounds, Schedule
@@ -141,5 +141,5 @@ class TaskFilter(Paging):
     agent: Slug | None = None
     kind: Kind | None = None
     state: StateFilter | None = None
-    q: Line | None = None
+    q: OptionalText | None = None
     """Part of the name, in any case."""

@@ -1,5 +1,6 @@
 """Small types that every model shares."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Generic, TypeVar
 
@@ -49,6 +50,12 @@ def _slug(text: str) -> str:
     return text
 
 
+def _web_address(text: str) -> str:
+    if not re.fullmatch(r"https?://[^/@\s]+(/\S*)?", text):
+        raise Invalid(_("Write it like https://example.com/v1, with no name or password in it."))
+    return text
+
+
 def _distinct(items: tuple[T, ...]) -> tuple[T, ...]:
     return tuple(dict.fromkeys(items))
 
@@ -65,6 +72,7 @@ Line = Annotated[
 LongLine = Annotated[
     str, StringConstraints(strip_whitespace=True, max_length=4000), AfterValidator(_one_line)
 ]
+WebAddress = Annotated[LongLine, AfterValidator(_web_address)]
 Text = Annotated[str, StringConstraints(max_length=MAX_TEXT), AfterValidator(_readable)]
 OptionalText = Annotated[str, StringConstraints(max_length=MAX_TEXT), AfterValidator(_without_nul)]
 Slug = Annotated[
@@ -104,7 +112,7 @@ class Page(BaseModel, Generic[T]):
 
 class Paging(Input):
     limit: int = Field(50, ge=1, le=1000)
-    cursor: str | None = Field(None, pattern=r"^[0-9]{1,18}(\.[0-9]{1,18})?$")
+    cursor: str | None = Field(None, pattern=r"^([0-9]{1,18}(\.[0-9]{1,18})?)?$")
 
 
 def parse(model: type[M], given: object) -> M:
@@ -138,26 +146,25 @@ def _path(fault: ErrorDetails, given: Any) -> str:
 
 def _wording(fault: ErrorDetails) -> str:
     limits = fault.get("ctx", {})
-    match fault["type"]:
-        case "missing" | "union_tag_not_found":
-            return _("This is required.")
-        case "extra_forbidden":
-            return _("There is no such field.")
-        case "string_too_long":
-            return _("At most {limit} characters are allowed.", limit=f"{limits['max_length']:,}")
-        case "too_long":
-            return _("At most {limit} items are allowed.", limit=f"{limits['max_length']:,}")
-        case "greater_than_equal":
-            return _("This must be at least {limit}.", limit=limits["ge"])
-        case "less_than_equal":
-            return _("This must be at most {limit}.", limit=limits["le"])
-        case "int_parsing" | "int_type" | "float_parsing" | "float_type":
-            return _("This must be a number.")
-        case "literal_error" | "enum":
-            return _("Choose one of: {choices}.", choices=limits["expected"])
-        case "union_tag_invalid":
-            return _("Choose one of: {choices}.", choices=limits["expected_tags"])
-    return fault["msg"]
+    most, choices = (
+        f"{limits.get('max_length', 0):,}",
+        limits.get("expected_tags", limits.get("expected")),
+    )
+    wordings = {
+        ("missing", "union_tag_not_found"): _("This is required."),
+        ("extra_forbidden",): _("There is no such field."),
+        ("string_too_long",): _("At most {limit} characters are allowed.", limit=most),
+        ("too_long",): _("At most {limit} items are allowed.", limit=most),
+        ("too_short",): _("This cannot be empty."),
+        ("string_pattern_mismatch",): _("This is not in the expected form."),
+        ("greater_than_equal",): _("This must be at least {limit}.", limit=limits.get("ge")),
+        ("less_than_equal",): _("This must be at most {limit}.", limit=limits.get("le")),
+        ("int_parsing", "int_type", "float_parsing", "float_type"): _("This must be a number."),
+        ("literal_error", "enum", "union_tag_invalid"): _(
+            "Choose one of: {choices}.", choices=choices
+        ),
+    }
+    return next((text for types, text in wordings.items() if fault["type"] in types), fault["msg"])
 
 
 def merged(current: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

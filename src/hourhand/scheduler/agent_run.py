@@ -11,6 +11,7 @@ from hourhand.domain.action import Gate, Prompt
 from hourhand.domain.backend import CliAgent
 from hourhand.domain.job import Ending, Occasion, gate_digest
 from hourhand.domain.outcome import Outcome, Reason, Status, failed, skipped
+from hourhand.domain.run import Trigger
 from hourhand.domain.task import DEFAULT_TIMEOUTS, Role
 from hourhand.domain.tool import Tool
 from hourhand.domain.turn import Reply, Turn
@@ -74,7 +75,9 @@ class AgentRuns:
         outcome, context = reply.outcome, reply.context
         if prompt := job.spec and job.spec.prompt:
             outcome = briefing.read_reply(outcome, quiet_allowed=prompt.quiet_allowed)
-        if prepared.notices and outcome.status is Status.SUCCEEDED:
+        if job.trigger is Trigger.TEST and prepared.occasion.chat:
+            context = None  # Or the next real run would take the test's reply as already said.
+        elif prepared.notices and outcome.status is Status.SUCCEEDED:
             self.journal.submit(partial(chats.mark_seen, message_ids=prepared.notices))
         if woken.beat and outcome.quiet and _can_forget(prepared):
             context = None

@@ -72,7 +72,10 @@ class Heartbeats(Part):
             raise Invalid(_("Give this as an object, with the settings to change."))
         current = self.shown(tx, agent).model_dump(include=set(HeartbeatSettings.model_fields))
         current["every"] = current["every"] or DEFAULTS.every
-        return parse(HeartbeatSettings, merged(current, changes))
+        # What was read can be sent back whole.
+        shown_only = Heartbeat.model_fields.keys() - HeartbeatSettings.model_fields.keys()
+        settings = {name: value for name, value in changes.items() if name not in shown_only}
+        return parse(HeartbeatSettings, merged(current, settings))
 
     def _create(
         self, tx: Tx, actor: Actor, agent: StoredAgent, wanted: HeartbeatSettings

@@ -33,4 +33,6 @@ class Inbox(Part):
         with self._writing(actor) as tx:
             with within("until"):
                 at = parse_time(until, tx.now, load_zone(actor.user.timezone))
-            return inbox.change(tx, actor.id, item_id, read=True, done=False, remind_at=at)
+            return inbox.change(
+                tx, actor.id, item_id, read=True, done=False, remind_at=at, snoozed=True
+            )

@@ -122,7 +122,11 @@ class Runs(Part):
             owner = Actor(accounts.user(tx, task.owner_id), "trigger")
             audit.record(tx, owner, "task.run", task.id, task.name)
             text = body.decode(errors="replace").replace("\0", "\ufffd")
-            return runs.get(tx, task.owner_id, queue.request(tx, task, Trigger.URL, text))
+            run = runs.get(tx, task.owner_id, queue.request(tx, task, Trigger.URL, text))
+        if run.status is Status.SKIPPED:
+            # The skip is on record, but the sender must not think that its body was taken.
+            raise Throttled(_("The task is still busy with its previous run. Try again later."))
+        return run
 
     def _triggered(self, tx: Tx, secret: str) -> Task:
         if not (found := tasks.where(tx, trigger_digest=digest(secret))):

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 from hourhand.domain.account import Actor
-from hourhand.domain.task import NewTask, Role, State, Task, TaskFilter, TaskSpec
+from hourhand.domain.task import CURRENT, NewTask, Role, State, Task, TaskFilter, TaskSpec
 from hourhand.domain.values import MAX_ID, Page, merged, parse
 from hourhand.errors import Conflict, Forbidden, Invalid, NotFound
 from hourhand.i18n import _
@@ -41,13 +41,14 @@ class Tasks(Part):
             return tasks.get(tx, actor.id, task_id)
 
     def find(self, actor: Actor, reference: str) -> Task:
-        """By id, or by a name that only one task has."""
+        """By id, or by a name that only one task has. Current tasks go before finished ones."""
         reference = reference.strip()
         with self._reading(actor) as tx:
             found = {task.id: task for task in tasks.named(tx, actor.id, reference)}
             numeric = reference.isdecimal() and len(reference) < len(str(MAX_ID))
             if numeric and tasks.owner_of(tx, int(reference)) == actor.id:
                 return tasks.get(tx, actor.id, int(reference))
+        found = {id: task for id, task in found.items() if task.state in CURRENT} or found
         if len(found) > 1:
             ids = ", ".join(map(str, found))
             raise Conflict(

@@ -144,7 +144,7 @@ def bring_forward(tx: Tx, owner_id: int, chat_id: int, run_id: int) -> None:
         say(tx, owner_id, chat_id, run_id, "user", typed.text)
 
 
-def end_turn(tx: Tx, owner_id: int, chat_id: int, ending: Ending) -> None:
+def end_turn(tx: Tx, owner_id: int, chat_id: int, ending: Ending, *, news: bool) -> None:
     outcome, run_id = ending.outcome, ending.run_id
     tx.announce("queued")
     tx.announce("chats", owner_id, chat_id)
@@ -160,7 +160,7 @@ def end_turn(tx: Tx, owner_id: int, chat_id: int, ending: Ending) -> None:
         cause = outcome.error or explain(outcome.reason)
         say(tx, owner_id, chat_id, run_id, "notice", cause, failed=True)
     changes: dict[str, Any] = {"context": ending.context} if ending.context else {}
-    if not outcome.quiet and outcome.status is not Status.CANCELLED:
+    if news and not outcome.quiet and outcome.status is not Status.CANCELLED:
         changes |= {"unread": True, "updated_at": tx.now}
     if changes:
         tx.update(chats, chat_id, **changes)

@@ -11,7 +11,7 @@ from hourhand.domain.outcome import Reason, Status
 from hourhand.domain.planning import CHAT_WAIT, Missed, Plan, Timing, plan, state_at_rest
 from hourhand.domain.run import Trigger
 from hourhand.domain.task import State
-from hourhand.store import bulk, notices, switches
+from hourhand.store import bulk, finish, notices, switches
 from hourhand.store import tasks as stored
 from hourhand.store.mail import Mail
 from hourhand.store.tables import OCCUPYING, runs, tasks
@@ -33,7 +33,9 @@ _DUE = sa.select(
 ).where(tasks.c.next_run_at <= _NOW)
 _DUE_FIRST = _DUE.order_by(tasks.c.next_run_at, tasks.c.id).limit(BATCH)
 _DUE_AMONG = _DUE.where(bulk.among(tasks.c.id))
-_BUSY_TASKS = sa.select(runs.c.task_id).where(OCCUPYING, bulk.among(runs.c.task_id))
+_UNFINISHED = sa.select(runs.c.id, runs.c.task_id, runs.c.attempt, runs.c.status).where(
+    OCCUPYING, bulk.among(runs.c.task_id)
+)
 _BUSY_CHATS = sa.select(runs.c.chat_id).where(
     bulk.among(runs.c.chat_id), runs.c.finished_at.is_(None), runs.c.not_before.is_(None)
 )
@@ -84,21 +86,30 @@ _ADVANCE = (
 
 def dispatch(tx: Tx) -> int:
     """Account for the batch of tasks that has been due longest. Gives its size."""
-    due = tx.all(_DUE_FIRST, now=tx.now) if switches.scheduling_on(tx) else ()
-    if due:
-        _Batch(tx, due, on=True).record()
-    return len(due)
+    return _record(tx, _DUE_FIRST, on=True) if switches.scheduling_on(tx) else 0
 
 
 def account_for(tx: Tx, task_ids: Sequence[int]) -> None:
     """Before due times are moved, so that an edit in the same instant cannot lose one."""
     for ids in bulk.chunks(task_ids):
-        if due := tx.all(_DUE_AMONG, now=tx.now, ids=ids):
-            _Batch(tx, due, on=switches.scheduling_on(tx)).record()
+        _record(tx, _DUE_AMONG, on=switches.scheduling_on(tx), ids=ids)
+
+
+def _record(tx: Tx, query: sa.Executable, *, on: bool, **values: Any) -> int:
+    due = tx.all(query, now=tx.now, **values)
+    working = [row.id for row in due if row[2] != "reminder"]
+    unfinished = tx.all(_UNFINISHED, ids=working) if working else ()
+    # After a sleep, a retry that is still waiting gives way to the occurrence that has come.
+    if stale := [run.id for run in unfinished if run.attempt > 1 and run.status == Status.QUEUED]:
+        finish.stop(tx, runs.c.id.in_(stale))
+        return _record(tx, query, on=on, **values)
+    if due:
+        _Batch(tx, due, {run.task_id for run in unfinished}, on=on).record()
+    return len(due)
 
 
 class _Batch:
-    def __init__(self, tx: Tx, due: Sequence[Row], *, on: bool) -> None:
+    def __init__(self, tx: Tx, due: Sequence[Row], busy_tasks: set[int], *, on: bool) -> None:
         self.tx, self.due, self.on = tx, due, on
         self.mail = Mail(tx)
         self.plans: dict[tuple[str, str, int], tuple[Timing, Plan]] = {}
@@ -110,14 +121,13 @@ class _Batch:
         self.advanced: list[tuple[Any, ...]] = []
         self.ended: list[tuple[int, State]] = []
         self.worth_telling: set[int] = set()
-        self.busy_tasks: set[int] = set()
+        self.busy_tasks = busy_tasks
         self.busy_chats: set[int] = set()
+        self.promised_chats: set[int | None] = set()
 
     def record(self) -> None:
         tx = self.tx
-        if working := [row for row in self.due if row[2] != "reminder"]:
-            self.busy_tasks = set(tx.scalars(_BUSY_TASKS, ids=[row.id for row in working]))
-        if chat_ids := [row.chat_id for row in working if row.chat_id]:
+        if chat_ids := [row[3] for row in self.due if row[3]]:
             self.busy_chats = set(tx.scalars(_BUSY_CHATS, ids=chat_ids))
         for row in self.due:
             self._decide(*row)
@@ -178,10 +188,11 @@ class _Batch:
         if task_id in self.busy_tasks or (chat_busy and not timing.catch_up):
             self._skip(self.overlapped, task_id, timing, Missed(due, due, 1), Reason.OVERLAP)
             return
-        self.queued.append((task_id, due, self.tx.now + CHAT_WAIT if chat_busy else None))
+        # Tasks that are due together in an idle chat take turns, or one would lose every time.
+        waits = chat_busy or (chat_id and chat_id in self.promised_chats and not timing.once)
+        self.queued.append((task_id, due, self.tx.now + CHAT_WAIT if waits else None))
         self.busy_tasks.add(task_id)
-        if chat_id:
-            self.busy_chats.add(chat_id)
+        self.promised_chats.add(chat_id)
 
     def _skip(
         self,

@@ -113,7 +113,7 @@ class _Aftermath:
         self.results: defaultdict[tuple[int, Routing], list[int]] = defaultdict(list)
         self.changed: list[tuple[Any, ...]] = []
         self.to_disable: list[tuple[Task, Outcome]] = []
-        self.succeeded: list[int] = []
+        self.with_results: list[int] = []
 
     def of(self, accepted: list[tuple[Row, Ending]]) -> None:
         tx = self.tx
@@ -132,7 +132,9 @@ class _Aftermath:
     def _one(self, run: Row, ending: Ending) -> None:
         task, outcome = self.tasks.get(run.task_id), ending.outcome
         if run.chat_id:
-            chats.end_turn(self.tx, run.owner_id, run.chat_id, ending)
+            chats.end_turn(
+                self.tx, run.owner_id, run.chat_id, ending, news=run.trigger != Trigger.TEST
+            )
         if run.trigger == Trigger.TEST:
             asked = Request.stored(run.request)
             if asked.deliver and _has_result(outcome) and (spec := asked.draft or task):
@@ -186,7 +188,8 @@ class _Aftermath:
         if task.role is Role.CHILD and not retrying:
             chats.report_child(tx, task, outcome)
         if outcome.status is Status.SUCCEEDED:
-            self.succeeded.append(task.id)
+            if _has_result(outcome):
+                self.with_results.append(task.id)
             if _has_result(outcome) and not notices.is_monitor(task):
                 self.results[task.owner_id, Routing.of(task)].append(run.id)
             watching = notices.monitor(self.mail, task, run.id, outcome)
@@ -196,8 +199,9 @@ class _Aftermath:
         if outcome.reason in (Reason.GATE, Reason.SETTLED, Reason.IDLE):
             spending.count_avoided(tx, task)
             return notices.recovery(self.mail, task, run.id, [Reason.GATE_FAILED])
-        if outcome.reason in (Reason.UPSTREAM, Reason.OVERLAP):
-            if (due := run.scheduled_for) and Timing.of(task).is_rare(tx.now):
+        stranded = outcome.reason is Reason.AGENT_STOPPED and task.schedule.kind == "at"
+        if outcome.reason and (outcome.reason in (Reason.UPSTREAM, Reason.OVERLAP) or stranded):
+            if run.attempt == 1 and (due := run.scheduled_for) and Timing.of(task).is_rare(tx.now):
                 notices.lost(tx, self.mail, task, run.id, Missed(due, due, 1), outcome.reason)
         # A budget has a notice of its own, which covers every run that it stops.
         elif outcome.status.wrong and outcome.reason is not Reason.BUDGET:
@@ -217,7 +221,7 @@ class _Aftermath:
 
     def _start_dependants(self) -> None:
         tx = self.tx
-        ids = set(tx.scalars(_STARTED_BY, ids=self.succeeded)) if self.succeeded else ()
+        ids = set(tx.scalars(_STARTED_BY, ids=self.with_results)) if self.with_results else ()
         if ids and switches.scheduling_on(tx):
             for task in stored.load(tx, ids).values():
                 if task.state is State.ACTIVE and not Timing.of(task).why_closed(tx.now):

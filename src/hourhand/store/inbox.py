@@ -7,10 +7,12 @@ import sqlalchemy as sa
 
 from hourhand.domain.inbox import InboxFilter, InboxItem, Routing
 from hourhand.domain.planning import lateness, titled
+from hourhand.domain.task import State, Task
 from hourhand.domain.values import Page
 from hourhand.errors import NotFound
 from hourhand.i18n import _
 from hourhand.store import paging
+from hourhand.store import runs as history
 from hourhand.store import tasks as stored
 from hourhand.store.mail import Mail, Notice
 from hourhand.store.tables import DONE, UNREAD, inbox, runs, tasks
@@ -75,29 +77,30 @@ def bring_back(tx: Tx) -> None:
     for row in rows:
         task = loaded.get(row.task_id)
         routing = Routing.of(task) if task and row.kind == "reminder" else Routing()
-        repeat, repeats = routing.repeat, row.repeats + 1
+        repeat = routing.repeat if task and _still_wanted(tx, task, row.run_id) else None
+        repeats = row.repeats + (not row.snoozed)
         again = tx.now + repeat.every if repeat and repeats < repeat.limit else None
-        tx.update(inbox, row.id, read=False, updated_at=tx.now, remind_at=again, repeats=repeats)
+        tx.update(inbox, row.id, remind_at=again, repeats=repeats, snoozed=False)
         tx.announce("inbox", row.owner_id)
-        mail.send(
-            Notice(
-                row.owner_id,
-                row.kind,
-                row.title,
-                row.text,
-                routing.channels,
-                row.task_id,
-                row.run_id,
-            )
-        )
+        if row.snoozed or repeat:
+            tx.update(inbox, row.id, read=False, updated_at=tx.now)
+            shown = (row.kind, row.title, row.text)
+            mail.send(Notice(row.owner_id, *shown, routing.channels, row.task_id, row.run_id))
     mail.post()
 
 
+def _still_wanted(tx: Tx, task: Task, run_id: int) -> bool:
+    """Only a task's newest reminder repeats, and not while the task is paused."""
+    newest = history.latest_result(tx, task.id)
+    return task.state is not State.PAUSED and newest is not None and newest.id == run_id
+
+
 def _items(rows: Sequence[Row]) -> list[InboxItem]:
-    return [
-        InboxItem.model_validate(
-            row._asdict()
-            | {"title": titled(row.title, lateness(row.scheduled_for, row.result_started_at))}
-        )
-        for row in rows
-    ]
+    return [InboxItem.model_validate(row._asdict() | _wording(row)) for row in rows]
+
+
+def _wording(row: Row) -> dict[str, str]:
+    if row.kind == "failure" and not row.alerted_at:
+        then = _("It will be tried again.") if row.open else _("A later attempt succeeded.")
+        return {"text": f"{row.text}\n\n{then}"}
+    return {"title": titled(row.title, lateness(row.scheduled_for, row.result_started_at))}

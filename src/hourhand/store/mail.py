@@ -135,8 +135,7 @@ class Mail:
         tx.announce("inbox", notice.owner_id)
 
     def alert(self, item_id: int, notice: Notice, count: int) -> None:
-        unread = {"read": False, "done": False}
-        self._tx.update(inbox, item_id, alerted_at=self._tx.now, text=notice.text, **unread)
+        self._tx.update(inbox, item_id, alerted_at=self._tx.now, read=False, done=False)
         self._tx.announce("inbox", notice.owner_id)
         repeated = _("It has happened {count} times.", count=count)
         self.send(notice._replace(text=f"{notice.text}\n\n{repeated}") if count > 1 else notice)

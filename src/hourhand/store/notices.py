@@ -51,8 +51,6 @@ def failure(mail: Mail, task: Task, run_id: int, outcome: Outcome, *, retrying: 
     else:
         title = _("{name} failed", name=task.name)
     text = _shortened(outcome.error or explain(outcome.reason))
-    if retrying:
-        text += "\n\n" + _("It will be tried again.")
     notice = mail.about(task, run_id, "failure", title, text)
     mail.incident(_causes(task, [outcome.reason])[0], notice, send=not retrying)
 
@@ -61,10 +59,9 @@ def retry_lapsed(mail: Mail, task: Task) -> None:
     """The retry was skipped or cancelled, so the failure that waited for it goes out after all."""
     for held in mail.open_incidents(task.owner_id, _causes(task, Reason)):
         if not held.alerted_at:
-            text = held.text.removesuffix("\n\n" + _("It will be tried again."))
             mail.alert(
                 held.id,
-                mail.about(task, held.run_id, "failure", held.title, text),
+                mail.about(task, held.run_id, "failure", held.title, held.text),
                 held._mapping["count"],
             )
 

@@ -14,7 +14,16 @@ from hourhand.domain.run import RunKind, Trigger
 from hourhand.domain.task import Task
 from hourhand.store import accounts, bulk, chats, switches
 from hourhand.store import tasks as stored
-from hourhand.store.tables import OCCUPYING, QUEUED, RUNNING, UNSUCCESSFUL, runs, tasks, users
+from hourhand.store.tables import (
+    OCCUPYING,
+    QUEUED,
+    RUNNING,
+    UNSUCCESSFUL,
+    runs,
+    task_links,
+    tasks,
+    users,
+)
 from hourhand.store.transaction import Row, Tx
 from hourhand.store.types import Instant
 
@@ -47,6 +56,15 @@ _STARTABLE = (
             _other.c.task_id == runs.c.task_id,
             _other.c.finished_at.is_(None),
             _other.c.started_at.is_not(None),
+        ),
+        # After downtime a whole chain catches up at once, and must still go in order.
+        ~sa.exists().where(
+            task_links.c.task_id == runs.c.task_id,
+            _other.c.task_id == task_links.c.upstream_id,
+            _other.c.finished_at.is_(None),
+            _other.c.created_at <= runs.c.created_at,
+            _other.c.trigger == Trigger.SCHEDULE,
+            _other.c.node.is_(None) | _other.c.started_at.is_not(None),
         ),
     )
     .order_by(runs.c.id)

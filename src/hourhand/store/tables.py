@@ -313,6 +313,7 @@ inbox = _owned(
     _flag("read"),
     _flag("done"),
     Column("remind_at", Instant),
+    _flag("snoozed"),
     _count("repeats"),
     _count("count", start=1),
     Column("cause", Text),

@@ -204,7 +204,7 @@ def _conditions(owner_id: int, wanted: TaskFilter) -> list[Any]:
 
 def named(tx: Tx, owner_id: int, name: str) -> list[Task]:
     same = (tasks.c.owner_id == owner_id, tasks.c.folded_name == name.casefold())
-    return _tasks(tx, tx.all(_SHOWN.where(*same).limit(10)))
+    return _tasks(tx, tx.all(_SHOWN.where(*same).order_by(tasks.c.state.in_(FINISHED)).limit(10)))
 
 
 def ids_by_key(tx: Tx, owner_id: int, keys: Sequence[str]) -> dict[str, int]:

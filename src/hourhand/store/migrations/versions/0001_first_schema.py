@@ -157,6 +157,7 @@ def upgrade() -> None:
         sa.Column("read", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.Column("done", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.Column("remind_at", sa.BigInteger()),
+        sa.Column("snoozed", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.Column("repeats", sa.BigInteger(), server_default=sa.text("0"), nullable=False),
         sa.Column("count", sa.BigInteger(), server_default=sa.text("1"), nullable=False),
         sa.Column("cause", sa.Text()),
