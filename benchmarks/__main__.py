@@ -12,7 +12,8 @@ from benchmarks.table import table
 
 WORKLOADS = (
     *("burst", "distinct", "large", "postgres", "steady", "scripts", "agents", "webhooks"),
-    *("create", "command", "idle", "memory", "heartbeat", "scaling", "downtime", "pruning"),
+    *("create", "command", "idle", "memory", "heartbeat", "home", "files"),
+    *("scaling", "downtime", "pruning"),
 )
 
 

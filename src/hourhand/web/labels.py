@@ -1,6 +1,9 @@
 """The names that pages give to the product's fixed values."""
 
+from collections.abc import Sequence
+
 from hourhand.domain.backend import BUILT_IN
+from hourhand.domain.resource import DESKTOP, INBOX
 from hourhand.i18n import _, locale
 from hourhand.schedule.names import WEEKDAYS
 
@@ -93,6 +96,11 @@ def backends(names: list[str]) -> dict[str, str]:
         "gemini": "Gemini CLI",
     }
     return {name: known.get(name, name) for name in names}
+
+
+def channels(names: Sequence[str]) -> dict[str, str]:
+    built_in = {INBOX: _("Inbox"), DESKTOP: _("Desktop")}
+    return {name: built_in.get(name, name) for name in names}
 
 
 def verdicts() -> dict[str, str]:
