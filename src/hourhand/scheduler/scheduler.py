@@ -12,6 +12,7 @@ from hourhand.i18n import _
 from hourhand.runners.builtin import Builtin
 from hourhand.runners.process import Launcher
 from hourhand.scheduler.agent_run import AgentRuns, ToolSource
+from hourhand.scheduler.checkpointer import Checkpointer
 from hourhand.scheduler.courier import Courier
 from hourhand.scheduler.dispatcher import Dispatcher
 from hourhand.scheduler.journal import Journal
@@ -74,6 +75,8 @@ class Scheduler:
                 stop = threading.Event()
                 threading.Thread(target=relay_events, args=(db, stop), daemon=True).start()
                 stack.callback(stop.set)
+            else:
+                stack.enter_context(Checkpointer(db).running(db.bus))
             stack.callback(asyncio.create_task(self.notifier.run()).cancel)
             courier = asyncio.create_task(self._courier.run())
             stack.push_async_callback(_wind_up, courier, 2.0)

@@ -79,10 +79,19 @@ def _local_url(listener: socket.socket) -> str:
 
 
 class _Http(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config) -> None:
+        super().__init__(config)
+        self.stopping = asyncio.Event()
+
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         """Signals are ours to handle."""
         yield
+
+    async def main_loop(self) -> None:
+        """Uvicorn's own wakes ten times a second, which would be most of an idle server's work."""
+        await self.on_tick(0)
+        await self.stopping.wait()
 
 
 @asynccontextmanager
@@ -94,6 +103,7 @@ async def _serving(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]
         log_config=None,
         access_log=False,  # Paths can hold trigger secrets and sign-in codes.
         server_header=False,
+        date_header=False,
         timeout_graceful_shutdown=2,
     )
     http = _Http(config)
@@ -101,5 +111,5 @@ async def _serving(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]
     try:
         yield
     finally:
-        http.should_exit = True
+        http.stopping.set()
         await serving

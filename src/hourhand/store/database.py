@@ -126,6 +126,11 @@ class Database:
             for start in range(0, len(events), size)
         ]
 
+    def checkpoint(self) -> None:
+        """For SQLite. It waits for nobody, and holds nobody up."""
+        with _reporting_faults(), self.engine.connect() as connection:
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)")
+
     def close(self) -> None:
         self.engine.dispose()
 
@@ -135,8 +140,8 @@ def _prepare_sqlite(connection: sqlite3.Connection, record: Any) -> None:
     for pragma in (
         "synchronous = FULL",
         "foreign_keys = ON",
-        "cache_size = -8000",
         "temp_store = MEMORY",
+        "cache_size = -8000",
         "wal_autocheckpoint = 8000",
         "journal_size_limit = 67108864",
     ):

@@ -54,8 +54,8 @@ OCCUPYING = sa.text("finished_at IS NULL AND \"trigger\" <> 'test'")
 UNSUCCESSFUL = sa.text("status <> 'succeeded'")
 PENDING = sa.text("status = 'pending'")
 UNSENT = sa.text("status <> 'sent'")
-UNREAD = sa.text("NOT read")
-DONE = sa.text("done")
+UNREAD = sa.text("read = FALSE")
+DONE = sa.text("done = TRUE")
 SPECIAL = sa.text("role <> 'ordinary'")
 UNSEEN = sa.text("unseen")
 
@@ -251,6 +251,7 @@ spending = Table(
     _needed("cost", Double),
     Index("spending_of_payer", "payer_id", "day"),
     Index("spending_of_workspace", "workspace_id", "day"),
+    sqlite_with_rowid=False,
 )
 
 chats = _owned(
@@ -323,8 +324,8 @@ inbox = _owned(
     Column("title", Text),
     Column("text", Text),
     Index("inbox_listed", "owner_id", "updated_at", "id"),
-    _partial("inbox_unread", "owner_id", "updated_at", "id", where=UNREAD),
-    _partial("inbox_done", "owner_id", "updated_at", "id", where=DONE),
+    _partial("inbox_unread", "owner_id", "read", "updated_at", "id", where=UNREAD),
+    _partial("inbox_done", "owner_id", "done", "updated_at", "id", where=DONE),
     Index("inbox_of_run", "run_id"),
     _when_set("inbox_cause", "cause", "owner_id"),
     _when_set("inbox_returning", "remind_at"),

@@ -12,6 +12,7 @@ import sqlalchemy as sa
 
 from hourhand.domain.outcome import Status
 from hourhand.domain.run import Trigger
+from hourhand.store.bulk import chunks
 from hourhand.store.tables import UNFINISHED, runs
 from hourhand.store.transaction import Row, Tx
 
@@ -67,7 +68,8 @@ def failures(tx: Tx, since: Mark, until: Mark, most: int) -> list[Row]:
 
 def _ended(since: Mark, until: Mark) -> Iterator[Any]:
     ids = sorted(since.unfinished - until.unfinished)
-    for start in range(0, len(ids), IDS_AT_ONCE):
-        yield runs.c.id.in_(ids[start : start + IDS_AT_ONCE])
-    if until.last_id > since.last_id:
-        yield runs.c.id.between(since.last_id + 1, until.last_id) & runs.c.finished_at.is_not(None)
+    yield from map(runs.c.id.in_, chunks(ids))
+    # In slices, because grouping sorts its rows in memory.
+    for first in range(since.last_id + 1, until.last_id + 1, IDS_AT_ONCE):
+        last = min(first + IDS_AT_ONCE - 1, until.last_id)
+        yield runs.c.id.between(first, last) & runs.c.finished_at.is_not(None)

@@ -178,9 +178,9 @@ def upgrade() -> None:
     op.create_index(
         "inbox_done",
         "inbox",
-        ["owner_id", "updated_at", "id"],
-        sqlite_where=sa.text("done"),
-        postgresql_where=sa.text("done"),
+        ["owner_id", "done", "updated_at", "id"],
+        sqlite_where=sa.text("done = TRUE"),
+        postgresql_where=sa.text("done = TRUE"),
     )
     op.create_index("inbox_listed", "inbox", ["owner_id", "updated_at", "id"])
     op.create_index(
@@ -201,9 +201,9 @@ def upgrade() -> None:
     op.create_index(
         "inbox_unread",
         "inbox",
-        ["owner_id", "updated_at", "id"],
-        sqlite_where=sa.text("NOT read"),
-        postgresql_where=sa.text("NOT read"),
+        ["owner_id", "read", "updated_at", "id"],
+        sqlite_where=sa.text("read = FALSE"),
+        postgresql_where=sa.text("read = FALSE"),
     )
     op.create_table(
         "messages",
@@ -401,6 +401,7 @@ def upgrade() -> None:
         ),
         sa.Column("cost", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("owner_id", "day", "payer_id", "model"),
+        sqlite_with_rowid=False,
     )
     op.create_index("spending_of_payer", "spending", ["payer_id", "day"])
     op.create_index("spending_of_workspace", "spending", ["workspace_id", "day"])
