@@ -44,7 +44,7 @@ SECTIONS = {
         "ask": Entry("asks", "Answer agents' questions and approvals"),
         "model": Entry("models", "Manage models and their keys"),
         "agent": Entry("agents", "Manage agents"),
-        "heartbeat": Entry("agents", "Set up and check heartbeats"),
+        "heartbeat": Entry("heartbeats", "Set up and check heartbeats"),
         "project": Entry("resources", "Name the folders that agents work in"),
         "cli-agent": Entry("resources", "Manage CLI agents"),
         "mcp-server": Entry("resources", "Manage MCP servers for agents to use"),
