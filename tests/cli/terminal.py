@@ -5,6 +5,7 @@ import json
 import os
 import pty
 import select
+import signal
 import subprocess
 import termios
 
@@ -42,6 +43,12 @@ class Cli:
         return Terminal([*COMMAND, *arguments], self.env | {"NO_COLOR": "1", "TERM": "dumb"})
 
 
+def _take_the_terminal():
+    fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+    # A test run that was started in the background would pass on its ignoring of Ctrl-C.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 class Terminal:
     def __init__(self, command, env):
         self._keyboard, screen = pty.openpty()
@@ -52,7 +59,7 @@ class Terminal:
             stdout=screen,
             stderr=screen,
             start_new_session=True,
-            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+            preexec_fn=_take_the_terminal,
         )
         os.close(screen)
         self._shown, self._matched = b"", 0
