@@ -91,6 +91,13 @@ def test_edit_keeps_what_it_omits(cli, world):
     assert (task["schedule"]["days"], task["timeout"]) == (["sat"], "1m")
 
 
+def test_a_script_file_without_its_at_sign_is_refused(cli, world, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "check.sh").write_text("true")
+    assert "write @check.sh" in cli.refusal("add", "X", "--manual", "--bash", "check.sh")
+    cli("add", "X", "--manual", "--bash", str(tmp_path / "check.sh"))
+
+
 def test_refusals_name_the_flag_and_change_nothing(cli, world):
     saved = world.add(agent(), name="Brief")
     cases = {

@@ -1,6 +1,8 @@
 """Options that each stand for a field of a REST document, declared once for several commands."""
 
 import inspect
+import os
+import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import wraps
 from typing import Annotated, Any, Literal, NamedTuple
@@ -131,9 +133,17 @@ def _nested(values: Document) -> Document:
 
 
 def _read(flag: Flag, given: Any) -> Any:
+    if flag.declaration.endswith(" SCRIPT") and _names_a_file_here(given):
+        advice = f"A script runs in a folder of its own. To use this file, write @{given}."
+        raise Invalid(advice, field=flag.name)
     if flag.takes == "text":
         return text_or_file(given, flag.name)
     return split(given) if flag.takes == "list" else given
+
+
+def _names_a_file_here(script: str) -> bool:
+    on_path = os.sep not in script and shutil.which(script)
+    return not os.path.isabs(script) and os.path.isfile(script) and not on_path
 
 
 def _blamed(field: str, used: Sequence[Flag], flags: Sequence[Flag]) -> str:
