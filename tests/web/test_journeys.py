@@ -19,6 +19,8 @@ RECORD_NOTIFICATIONS = """
     window.Notification = class extends Notification {
         constructor(...given) { super(...given); shown.push(this); }
     }"""
+# The welcome page reloads itself when the first task is made.
+STEADY_PAGE = "/templates"
 MARKUP = '<img src=x onerror="alert(1)"><script>alert(1)</script>'
 
 
@@ -112,6 +114,7 @@ def test_the_list_follows_changes_and_deleting_takes_two_clicks(world, page):
 
 
 def test_a_running_script_shows_its_output_and_can_be_cancelled(world, page, tmp_path):
+    page.goto(STEADY_PAGE)
     go = tmp_path / "go"
     task = world.add(
         script(f"echo one; until [ -e {go} ]; do sleep 0.05; done; echo two; sleep 99")
@@ -159,6 +162,7 @@ def test_a_chat_streams_queues_and_confirms_a_task(world, model, page):
 
 
 def test_a_chat_is_marked_unread_and_has_a_menu_on_right_click(world, model, page):
+    page.goto(STEADY_PAGE)
     model.script(held := Hold("Nothing new."))
     world.start(world.add(agent(), name="Brief"))
     row = page.locator("#sidebar li", has_text="Brief")
@@ -180,6 +184,7 @@ def test_a_chat_is_marked_unread_and_has_a_menu_on_right_click(world, model, pag
 
 
 def test_markup_stays_text(world, model, page):
+    page.goto(STEADY_PAGE)
     model.script(f"{MARKUP} ![x]({world.url}/x.png) [y](javascript:alert(1)) **「太字」**です")
     printed = world.run(world.add(script(f"echo '{MARKUP}'"), name=MARKUP))
     said = world.run(world.add(agent(MARKUP), name=MARKUP, channels=["inbox"]))
@@ -200,6 +205,7 @@ def test_markup_stays_text(world, model, page):
 
 
 def test_many_tabs_share_one_connection_and_raise_one_notification(world, page):
+    page.goto(STEADY_PAGE)
     page.context.grant_permissions(["notifications"])
     page.context.add_init_script(RECORD_NOTIFICATIONS)
     task = world.add(reminder("Tea is ready"), name="Tea")

@@ -10,6 +10,7 @@ const DELETING = "form[aria-busy] [data-confirm]";
 const wanted = { page: false, output: false };
 let working = false;
 let hurried = false;
+let leaving = false;
 let wake = () => {};
 
 export function hear(topic, id) {
@@ -57,15 +58,20 @@ async function readRegions() {
   for (const [source, regions] of Map.groupBy(document.querySelectorAll("[data-live]"), sourceOf)) {
     const response = await request(source || location.href);
     if (response?.status === 401) return location.assign("/sign-in");
-    if (response?.status === 404 && !source) return location.reload();
+    if (response?.status === 404 && !source) return reload();
     if (!response?.ok) continue;
     const page = parse(await response.text());
     const fresh = regions.map(({ id }) => page.getElementById(id));
     // It has become another page, as when the first task replaces the welcome.
-    if (fresh.includes(null) && !source) return location.reload();
+    if (fresh.includes(null) && !source) return reload();
     keepingEnd(() => regions.forEach((region, n) => fresh[n] && update(region, fresh[n])));
     setClock(page.getElementById("main").dataset.now);
   }
+}
+
+// A reload would cancel the navigation that the person has just begun.
+function reload() {
+  if (!leaving) location.reload();
 }
 
 async function readOutput() {
@@ -97,6 +103,8 @@ export function toEnd() {
 }
 
 document.addEventListener("visibilitychange", work);
+addEventListener("beforeunload", () => (leaving = true));
+addEventListener("pageshow", () => (leaving = false));
 // A stalled dispatcher sends no news, so its banner has to be asked for.
 setInterval(want, 30_000, "page");
 toEnd();
