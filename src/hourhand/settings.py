@@ -37,6 +37,10 @@ class Settings(BaseSettings):
     ping_url: Url | None = Field(None, repr=False)
     log_format: Literal["text", "json"] = "text"
 
+    def link_base(self, reached_at: object) -> str:
+        """What links start with: the public URL, or else where the server was reached."""
+        return (self.public_url or str(reached_at)).rstrip("/")
+
 
 def load_settings(folder: DataFolder, **overrides: Any) -> Settings:
     try:

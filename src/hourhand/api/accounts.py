@@ -42,7 +42,7 @@ def change_password(core: Core, me: Me, change: PasswordChange) -> None:
 @router.post("/me/sign-in-link", status_code=201)
 def create_sign_in_link(core: Core, me: Me, request: Request) -> SignInLink:
     """It opens the web app once."""
-    base = core.install.settings.public_url or str(request.base_url)
+    base = core.install.settings.link_base(request.base_url)
     return SignInLink(url=sign_in_url(base, core.access.sign_in_link(me)))
 
 

@@ -119,7 +119,7 @@ def why(core: Core, me: Me, id: PathId, time: Annotated[LongLine | None, Query()
 @router.post("/tasks/{id}/trigger", status_code=201)
 def rotate_trigger(core: Core, me: Me, id: PathId, request: Request) -> TriggerUrl:
     """Give the task a new secret URL. Any earlier one stops working."""
-    base = (core.install.settings.public_url or str(request.base_url)).rstrip("/")
+    base = core.install.settings.link_base(request.base_url)
     return TriggerUrl(url=f"{base}{PREFIX}/triggers/{core.runs.rotate_trigger(me, id)}")
 
 

@@ -53,7 +53,7 @@ async def _serve(folder: DataFolder, settings: Settings) -> None:
 
 def _welcome(folder: DataFolder, settings: Settings, server: Server) -> str:
     access = server.service.access
-    link = sign_in_url(settings.public_url or server.url, access.sign_in_link(access.first_admin()))
+    link = sign_in_url(settings.link_base(server.url), access.sign_in_link(access.first_admin()))
     return (
         f"Hourhand {VERSION} is running at {server.url}\n"
         f"Data: {folder.root}\n"

@@ -49,7 +49,7 @@ class Metrics(Part):
         with self._lock, self.install.db.read() as tx:
             mark = tally.mark(tx)
             totals = tally.totals(tx, self._mark, mark)
-            any_failed = any(row.status in (Status.FAILED, Status.INTERRUPTED) for row in totals)
+            any_failed = any(Status(row.status).wrong for row in totals)
             failures = (
                 tally.failures(tx, self._mark, mark, MOST_FAILURES_LOGGED) if any_failed else []
             )

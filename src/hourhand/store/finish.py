@@ -190,8 +190,8 @@ class _Aftermath:
         if outcome.status is Status.SUCCEEDED:
             if _has_result(outcome):
                 self.with_results.append(task.id)
-            if _has_result(outcome) and not notices.is_monitor(task):
-                self.results[task.owner_id, Routing.of(task)].append(run.id)
+                if not notices.is_monitor(task):
+                    self.results[task.owner_id, Routing.of(task)].append(run.id)
             watching = notices.monitor(self.mail, task, run.id, outcome)
             return notices.recovery(self.mail, task, run.id, Reason) or watching
         if run.attempt > 1 and (not outcome.status.wrong or outcome.reason is Reason.BUDGET):

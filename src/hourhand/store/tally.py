@@ -58,7 +58,7 @@ def totals(tx: Tx, since: Mark, until: Mark) -> list[Row]:
 
 def failures(tx: Tx, since: Mark, until: Mark, most: int) -> list[Row]:
     query = sa.select(runs.c.id, runs.c.task_id, runs.c.status, runs.c.reason).where(
-        runs.c.status.in_((Status.FAILED, Status.INTERRUPTED))
+        runs.c.status.in_([status for status in Status if status.wrong])
     )
     found: list[Row] = []
     for condition in _ended(since, until):

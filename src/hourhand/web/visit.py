@@ -91,7 +91,7 @@ class Visit:
 
     @property
     def base_url(self) -> str:
-        return (self.service.install.settings.public_url or str(self.request.base_url)).rstrip("/")
+        return self.service.install.settings.link_base(self.request.base_url)
 
     def page(self, template: str, **context: Any) -> Response:
         """A page with the sidebar and banners around it."""
