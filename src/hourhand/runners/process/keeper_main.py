@@ -52,7 +52,8 @@ class Tree:
     def ask_to_end(self) -> None:
         if self.wrapped:
             # Bubblewrap would die of the signal and take the command with it at once.
-            send(os.kill, set(descendants()) - {self.leader.pid}, signal.SIGTERM)
+            inside = [pid for pid in descendants() if pid != self.leader.pid]
+            send(os.kill, inside, signal.SIGTERM)
         else:
             send(os.killpg, [self.leader.pid], signal.SIGTERM)
         deadline = time.monotonic() + GRACE
@@ -109,6 +110,7 @@ def fields(path: str) -> list[bytes]:
 
 
 def descendants() -> list[int]:
+    """Parents come first: a shell whose child is signalled before it may exit without its trap."""
     if sys.platform != "linux":
         return []
     children = defaultdict(list)
