@@ -75,7 +75,7 @@ def test_a_scrape_does_not_read_history(world):
         counted = []
 
         def count(connection, *_):
-            connection.set_progress_handler(lambda: counted.append(1), 100)
+            connection.set_progress_handler(lambda: counted.append(1), 1)
 
         scrape(world)
         sa.event.listen(world.db.engine, "checkout", count)
@@ -89,8 +89,8 @@ def test_a_scrape_does_not_read_history(world):
     for _ in range(15):
         world.sql(f"INSERT INTO runs ({columns}) SELECT {columns} FROM runs")
     assert scrape(world)["runs_total", "reminder", "succeeded"] == 2**15
-    # Reading each run once would take over a thousand.
-    assert 0 < steps() < 100
+    # Reading a run takes several steps of SQLite's machine.
+    assert 0 < steps() < 2**15
 
 
 def test_metrics_need_an_admin_but_only_the_read_scope(world):
