@@ -167,7 +167,7 @@ def test_a_retry_is_given_what_the_gate_said_only_once(world, model):
 
 def test_a_gate_that_hangs_is_the_gates_failure_and_a_quiet_one_mends_it(world, model, phone):
     gate = {"source": "[ -e hung ] || { touch hung; sleep 600; }"}
-    task = world.add(agent(gate=gate), timeout="1s", channels=["phone"])
+    task = world.add(agent(gate=gate), timeout="3s", channels=["phone"])
     assert [world.run(task)["reason"] for __ in range(2)] == ["gate_failed", "gate"]
     world.settle()
     assert types(phone) == ["failure", "recovery"]

@@ -41,6 +41,15 @@ def test_bounds_hold_for_upstreams_and_trigger_urls_too(world, model):
     assert world.patch(f"/tasks/{task['id']}", {"schedule": every("1h")})["state"] == "active"
 
 
+def test_a_task_that_lost_its_required_upstream_is_not_resumed_without_one(world, model):
+    upstream = world.add(script("echo news"))
+    task = world.add(agent(upstream=[upstream["id"]], upstream_required=True), every("1h"))
+    world.delete(f"/tasks/{upstream['id']}", force=True)
+    assert world.post(f"/tasks/{task['id']}/resume", expect=422)["field"] == "action.upstream"
+    world.patch(f"/tasks/{task['id']}", {"action": {"upstream_required": False}})
+    assert world.post(f"/tasks/{task['id']}/resume")["state"] == "active"
+
+
 def test_a_one_shot_paused_over_its_time_says_so(world):
     task = world.add(reminder(), at("1m"), paused=True)
     world.advance("1h")

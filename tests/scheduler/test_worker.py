@@ -60,6 +60,20 @@ def test_deleting_stops_the_work_and_leaves_nothing(world):
     assert not world.folder.task(int(task["id"])).exists()
 
 
+def test_a_long_history_is_erased_in_batches_while_tasks_fire(world):
+    doomed, kept = (world.add(reminder(repeat={"every": "1m"}), every("1h")) for __ in range(2))
+    world.advance("1h")
+    columns = 'owner_id, workspace_id, created_at, task_id, kind, "trigger", status, finished_at'
+    copy = f"INSERT INTO runs ({columns}) SELECT {columns} FROM runs WHERE task_id = :id"
+    for __ in range(12):
+        world.sql(copy, id=int(doomed["id"]))
+    world.delete(f"/tasks/{doomed['id']}")
+    assert [item["task_id"] for item in world.inbox()] == [kept["id"]]
+    world.advance("1h")
+    eventually(lambda: not world.sql("SELECT task_id FROM deleted_tasks"))
+    assert [run["task_id"] for run in world.items("/runs")] == [kept["id"]] * 2
+
+
 def test_a_timeout_fails_the_run(world, model):
     model.script(Hold())
     for action in (script("echo so far; sleep 600"), agent()):

@@ -92,5 +92,9 @@ class Prompt(Equipment):
     max_requests: int = Field(MAX_REQUESTS, ge=1, le=100_000)
     max_tokens: int = Field(MAX_TOKENS, ge=1, le=10**10)
 
+    @property
+    def needs_upstream(self) -> bool:
+        return bool(self.upstream_required or self.upstream_max_age or self.after_upstream)
+
 
 Action = Annotated[Reminder | Script | Prompt, Field(discriminator="kind")]

@@ -17,6 +17,7 @@ Topic = Literal[
     "alert",
     "queued",
     "stop",
+    "deleted",
 ]
 
 

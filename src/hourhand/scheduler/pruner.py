@@ -1,10 +1,10 @@
-"""Forgets history that is older than the install keeps."""
+"""Forgets history that is older than the install keeps, and what deleted tasks left behind."""
 
 import shutil
 from datetime import timedelta
 
 from hourhand.scheduler.chore import Chore
-from hourhand.store import pruning
+from hourhand.store import erasing, pruning
 from hourhand.store.install import Install
 
 BETWEEN_SWEEPS = 3600.0
@@ -12,12 +12,24 @@ BETWEEN_BATCHES = 0.01
 
 
 class Pruner(Chore):
+    wakes_on = ("deleted",)
+
     def __init__(self, install: Install) -> None:
         super().__init__()
         self._install = install
         self._after_id = 0
 
     def run_once(self) -> float:
+        db = self._install.db
+        with db.read() as tx:
+            unerased = erasing.unerased(tx)
+        if not unerased:
+            return self._sweep()
+        with db.write() as tx:
+            erasing.erase_history(tx)
+        return BETWEEN_BATCHES
+
+    def _sweep(self) -> float:
         db = self._install.db
         before = db.clock() - timedelta(days=self._install.settings.history_days)
         with db.read() as tx:

@@ -6,7 +6,7 @@ from hourhand.domain.account import Actor
 from hourhand.domain.task import FINISHED, State, Task, TaskSpec
 from hourhand.errors import Conflict, Forbidden, Invalid
 from hourhand.i18n import _
-from hourhand.store import audit, chats, tasks, transitions
+from hourhand.store import audit, chats, erasing, tasks, transitions
 from hourhand.store.tasks import Prepared
 from hourhand.store.transaction import Tx
 
@@ -59,6 +59,9 @@ def resume(tx: Tx, actor: Actor, some: Sequence[Task]) -> None:
     resting = [task for task in some if task.state is not State.ACTIVE]
     for task in resting:
         _check_resumable(tx, task)
+        if task.prompt and task.prompt.needs_upstream and not task.prompt.upstream:
+            message = _("Choose an upstream task, or turn off the options that need one.")
+            raise Invalid(message, field="action.upstream")
     check_quota(tx, actor, len(resting))
     tasks.change_all(tx, ("failure_streak",), [(task, 0) for task in resting])
     for task, state in zip(resting, transitions.activate(tx, resting), strict=True):
@@ -89,10 +92,10 @@ def delete(tx: Tx, actor: Actor, doomed: Sequence[Task], *, force: bool) -> None
     for task in dependants:
         if prompt := task.prompt:
             tasks.set_upstream(tx, task, [one for one in prompt.upstream if one not in gone])
-            if prompt.upstream_required or prompt.upstream_max_age or prompt.after_upstream:
+            if prompt.needs_upstream:
                 stranded.append(task)
     transitions.disable(tx, stranded, _("An upstream task that it needs was deleted."))
-    tasks.delete(tx, actor.id, ids)
+    erasing.delete_tasks(tx, actor.id, ids)
     _audit(tx, actor, "task.delete", doomed)
 
 

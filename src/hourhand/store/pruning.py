@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from hourhand.domain.outcome import Status
 from hourhand.domain.run import Trigger
 from hourhand.store import chats as stored_chats
+from hourhand.store import erasing
 from hourhand.store.tables import asks, chats, deliveries, inbox, runs, tokens
 from hourhand.store.transaction import Tx
 
@@ -61,9 +62,7 @@ def delete_runs(tx: Tx, ids: Sequence[int]) -> list[int]:
             ~sa.exists().where(other.c.chat_id == chats.c.id, other.c.id.not_in(ids)),
         )
     )
-    for table in (inbox, deliveries):
-        tx.execute(table.delete().where(table.c.run_id.in_(ids)))
-    tx.execute(runs.delete().where(runs.c.id.in_(ids)))
+    erasing.delete_runs(tx, ids)
     stored_chats.delete(tx, untouched)
     return untouched
 

@@ -1,7 +1,7 @@
 """The schema. Invariants are indexes.
 
 The busy tables carry no foreign keys, whose checks would halve a burst's speed on PostgreSQL:
-`store.tasks.delete` and `store.pruning` remove dependent rows themselves.
+`store.erasing` and `store.pruning` remove dependent rows themselves.
 """
 
 from typing import Any
@@ -168,6 +168,11 @@ task_links = Table(
     Column("upstream_id", BigInteger, primary_key=True),
     _flag("starts"),
     Index("task_links_upstream", "upstream_id"),
+)
+
+# Those whose history has yet to be erased.
+deleted_tasks = Table(
+    "deleted_tasks", metadata, Column("task_id", BigInteger, primary_key=True, autoincrement=False)
 )
 
 runs = _owned(

@@ -18,7 +18,7 @@ from hourhand.domain.values import Page
 from hourhand.errors import NotFound
 from hourhand.i18n import _
 from hourhand.schedule.spec import Manual
-from hourhand.store import nodes, paging, tables
+from hourhand.store import nodes, paging
 from hourhand.store.bulk import Rows, among, chunks
 from hourhand.store.tables import UNFINISHED, runs, task_links, tasks
 from hourhand.store.transaction import Row, Tx
@@ -260,22 +260,6 @@ def set_upstream(tx: Tx, task: Task, upstream: Sequence[int]) -> None:
 
 def upstream_ids(tx: Tx, ids: Collection[int]) -> set[int]:
     return set(tx.scalars(sa.select(task_links.c.upstream_id).where(task_links.c.task_id.in_(ids))))
-
-
-def delete(tx: Tx, owner_id: int, ids: Sequence[int]) -> None:
-    """With their history. The chats that their runs opened stay."""
-    for some in chunks(ids):
-        history = sa.select(runs.c.id).where(runs.c.task_id.in_(some))
-        for table in (tables.inbox, tables.deliveries, tables.chunks, tables.reservations):
-            tx.execute(table.delete().where(table.c.run_id.in_(history)))
-        notices = (tables.inbox.c.task_id.in_(some), tables.inbox.c.text.is_not(None))
-        tx.execute(tables.inbox.delete().where(*notices))
-        for table in (runs, task_links):
-            tx.execute(table.delete().where(table.c.task_id.in_(some)))
-        tx.execute(tasks.delete().where(tasks.c.id.in_(some)))
-    tx.announce("stop")
-    for topic in ("tasks", "runs", "inbox"):
-        tx.announce(topic, owner_id)
 
 
 def _tasks(tx: Tx, rows: Sequence[Row]) -> list[Task]:

@@ -108,6 +108,11 @@ def upgrade() -> None:
     )
     op.create_index("chunks_of_run", "chunks", ["run_id", "id"])
     op.create_table(
+        "deleted_tasks",
+        sa.Column("task_id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.PrimaryKeyConstraint("task_id"),
+    )
+    op.create_table(
         "deliveries",
         sa.Column("id", KEY, nullable=False),
         sa.Column("owner_id", sa.BigInteger(), nullable=False),
