@@ -21,7 +21,16 @@ _AGENT = sa.bindparam("agent", type_=sa.Text)
 _CHAT = sa.bindparam("chat", type_=sa.BigInteger)
 _ITS = (tasks.c.owner_id == _OWNER, tasks.c.agent == _AGENT)
 _OPEN = (*_ITS, tasks.c.state.in_(CURRENT), tasks.c.role != Role.HEARTBEAT)
-_MARKS = sa.select(tasks.c.id, tasks.c.revision, tasks.c.state, tasks.c.troubled).where(*_OPEN)
+_STANDING = (tasks.c.id, tasks.c.revision, tasks.c.state, tasks.c.troubled)
+_MARKS = sa.select(*_STANDING).where(*_OPEN, SPECIAL)
+# A beat cannot make or change these, and they can be very many, so they share one mark.
+_ordinary = (
+    sa.select(*_STANDING).where(*_OPEN, tasks.c.role == Role.ORDINARY).order_by(tasks.c.id)
+).subquery()
+_id, _revision, _state, _troubled = (sa.cast(column, sa.Text) for column in _ordinary.c)
+_ORDINARY_MARK = sa.select(
+    sa.func.count(), sa.func.aggregate_strings(_id + _state + _revision + " " + _troubled, " ")
+)
 _LISTED = sa.select(
     *(tasks.c[name] for name in ("id", "name", "state", "troubled", "state_reason", "next_run_at"))
 ).where(*_OPEN)
@@ -70,7 +79,8 @@ def ledger(tx: Tx, agent: StoredAgent, *, scheduled: bool = True) -> Ledger:
     saved = tx.scalar(_DECLARATION, id=agent.id)
     children = [OpenTask(**row._asdict()) for row in tx.all(_CHILDREN, **its)]
     waiting = waiting_asks(tx, agent)
-    standing = dict(task_mark(*row) for row in tx.all(_MARKS, **its)) if scheduled or saved else {}
+    own = dict(task_mark(*row) for row in tx.all(_MARKS, **its))
+    count, ordinary = tx.all(_ORDINARY_MARK, **its)[0] if scheduled or saved else (0, None)
     return Ledger(
         declaration=Declaration.model_validate_json(saved) if saved else None,
         had_last_word=_had_last_word(tx, agent),
@@ -79,8 +89,8 @@ def ledger(tx: Tx, agent: StoredAgent, *, scheduled: bool = True) -> Ledger:
         children=children,
         asks=waiting,
         tasks=[OpenTask(**row._asdict()) for row in tx.all(_SCHEDULED, **its)] if scheduled else [],
-        task_count=len(standing) - len(children) if scheduled else 0,
-        marks=standing | dict(ask_mark(ask.id) for ask in waiting),
+        task_count=count + len(own) - len(children) if scheduled else 0,
+        marks={"scheduled tasks": ordinary or "", **own, **dict(ask_mark(a.id) for a in waiting)},
     )
 
 
