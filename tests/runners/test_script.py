@@ -16,6 +16,7 @@ from hourhand.domain.outcome import Reason, Status
 from hourhand.runners.process import Capture, Launcher
 from hourhand.runners.script import ScriptJob, run_script
 from tests.support import needs
+from tests.support.api import eventually
 from tests.support.cli_agents import processes_marked
 
 pytestmark = pytest.mark.anyio
@@ -155,10 +156,23 @@ async def test_cancelling_at_any_moment_leaves_nothing_open(run, tmp_path):
     assert psutil.Process().num_fds() <= before + 1
 
 
-async def test_a_killed_keeper_fails_only_its_run(run):
-    outcome = await run("sleep .2; kill -9 $PPID; sleep 300")
+@linux_only
+async def test_a_killed_keeper_fails_only_its_run_and_leaves_nothing(run):
+    mark, up = uuid.uuid4().hex, asyncio.Event()
+    source = "echo up; until [ -e go ]; do sleep .01; done"
+    other = asyncio.create_task(run(source, write=lambda _: up.set()))
+    await up.wait()
+    outcome = await run(hiding(mark) + "; kill -9 $PPID; sleep 300")
     assert (outcome.status, outcome.exit_code) == (Status.FAILED, None)
-    assert (await run("echo fine")).output == "fine\n"
+    await asyncio.to_thread(eventually, lambda: not processes_marked(mark))
+    await run("touch go")
+    assert (await other).status == Status.SUCCEEDED
+
+
+@either_way
+async def test_a_script_starts_with_three_files_and_ordinary_signals(run, sandboxed):
+    source = "yes | head -1; for n in {3..20}; do [ -e /dev/fd/$n ] && echo $n; done; trap -p"
+    assert (await run(source, sandboxed=sandboxed)).output == "y\n"
 
 
 SERVER = """

@@ -1,20 +1,19 @@
 """The server's end of a keeper. `keeper_main.py` is the other, and describes the exchange."""
 
 import asyncio
-import json
-import os
-import select
-import signal
+import marshal
 import socket
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 PROGRAM = Path(__file__).with_name("keeper_main.py")
 HEADER_SIZE = 8
+
+Report = dict[str, Any]
 
 
 class Nursery:
@@ -37,59 +36,74 @@ class Nursery:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def new_keeper(self) -> "Keeper":
+    def new_keeper(self, on_free: Callable[["Keeper"], None]) -> "Keeper":
         ours, theirs = socket.socketpair()
         with theirs:
             socket.send_fds(self._socket, [b"k"], [theirs.fileno()])
-        return Keeper(ours)
+        return Keeper(ours, on_free)
 
     async def close(self) -> None:
-        """Keepers that it has forked carry on."""
+        """It ends once its keepers have."""
         self._socket.close()
         await asyncio.to_thread(self._process.wait)
 
 
 class Keeper:
-    def __init__(self, connection: socket.socket) -> None:
-        self._socket = connection
-        self._socket.setblocking(False)
-        self._reusable = True
+    """`on_free` is called when a command has ended, and when the keeper itself has."""
 
-    @property
-    def usable(self) -> bool:
-        # Between runs there is nothing to read, unless the keeper has died.
-        poll = select.poll()
-        poll.register(self._socket, select.POLLIN)
-        return self._reusable and not poll.poll(0)
+    def __init__(self, connection: socket.socket, on_free: Callable[["Keeper"], None]) -> None:
+        self._socket, self._on_free = connection, on_free
+        self._loop = asyncio.get_running_loop()
+        self._unsent = self._received = b""
+        self.report: asyncio.Future[Report] = self._loop.create_future()
+        """On the latest command, once its whole tree is gone. Empty if the keeper was killed."""
+        self.usable = True
+        connection.setblocking(False)
+        self._loop.add_reader(connection.fileno(), self._receive)
 
-    async def run(self, request: Mapping[str, Any], streams: Sequence[int]) -> dict[str, Any]:
-        """The keeper's report, once the command's whole tree is gone."""
-        loop = asyncio.get_running_loop()
-        body = json.dumps(request).encode()
-        answer = b""
+    def start(self, request: Mapping[str, Any], streams: Sequence[int]) -> None:
+        self.report = self._loop.create_future()
+        body = marshal.dumps(request)
+        message = len(body).to_bytes(HEADER_SIZE) + body
+        try:
+            self._unsent = message[socket.send_fds(self._socket, [message], streams) :]
+        except OSError:
+            self.stop()
+            raise
+        if self._unsent:
+            self._loop.add_writer(self._socket.fileno(), self._send_more)
+
+    def _send_more(self) -> None:
+        try:
+            self._unsent = self._unsent[self._socket.send(self._unsent) :]
+        except OSError:
+            self.stop()
+            self._unsent = b""
+        if not self._unsent:
+            self._loop.remove_writer(self._socket.fileno())
+
+    def _receive(self) -> None:
+        more = b""
         with suppress(ConnectionError):
-            socket.send_fds(self._socket, [len(body).to_bytes(HEADER_SIZE)], streams)
-            await loop.sock_sendall(self._socket, body)
-        with suppress(ConnectionError):
-            while more := await loop.sock_recv(self._socket, 65536):
-                answer += more
-                if b'"clean"' in answer and answer.endswith(b"\n"):
-                    break
-        report = {
-            key: value for line in answer.splitlines() for key, value in json.loads(line).items()
-        }
-        self._reusable &= report.get("clean", False)
-        if "pid" in report and "clean" not in report:
-            # The keeper was killed. The command's process group is all that can still be found.
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(report["pid"], signal.SIGKILL)
-        return report
+            more = self._socket.recv(65536)
+        self._received += more
+        size, body = self._received[:HEADER_SIZE], self._received[HEADER_SIZE:]
+        if more and len(body) < max(int.from_bytes(size), 1):
+            return
+        report: Report = marshal.loads(body) if more else {}
+        self._received = b""
+        self.usable &= report.get("clean", False)
+        if not self.report.done():
+            self.report.set_result(report)
+        self._on_free(self)
 
     def stop(self) -> None:
         """End the command, if there is one. The keeper reports and then exits."""
-        self._reusable = False
+        self.usable = False
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_WR)
 
     def close(self) -> None:
+        self._loop.remove_reader(self._socket.fileno())
+        self._loop.remove_writer(self._socket.fileno())
         self._socket.close()

@@ -1,25 +1,25 @@
 """The keeper: a small program that runs one command at a time and outlives all that it starts.
 
-Its standard input is a socket to the server. For each request it answers with two lines of JSON:
-the command's process id, and, once every descendant is gone, how it ended. The end of that input
-means "stop", so cancelling a run and killing the server are the same event here.
+Its standard input is a socket to the server. It answers each request, once every descendant is
+gone, with how the command ended. The end of that input means "stop", so cancelling a run and
+killing the server are the same event here. A message is its length, then a marshalled value.
 
 On Linux it is a subreaper: orphans become its children, so whatever is below it belongs to the
-current run and nothing else does. It uses only the standard library, to start quickly.
+current run and nothing else does. It imports little and calls `os` directly, because what it does
+is most of the cost of a short script.
 """
 
 import ctypes
-import json
+import marshal
 import os
 import select
 import signal
 import socket
-import subprocess
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from typing import Any
 
 PR_SET_CHILD_SUBREAPER = 36
@@ -29,69 +29,61 @@ PATIENCE = 5.0
 """Seconds spent on processes that will not die, such as another user's."""
 LIMIT_CHECK_INTERVAL = 0.2
 HEADER_SIZE = 8
+SERVER = 0
+OPTIONS = 3
+"""The descriptor on which bubblewrap finds its options."""
+CAUGHT = (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT)
+IGNORED_BY_PYTHON = (signal.SIGPIPE, signal.SIGXFSZ)
 
 
-class Tree:
-    """A command and its descendants."""
+class Family:
+    """This process's descendants. Only the server, or SIGKILL, ends the process itself."""
 
-    def __init__(self, leader: subprocess.Popen[bytes], wrapped: bool, signals: int) -> None:
-        self.leader = leader
-        self.wrapped = wrapped
-        self.signals = signals
+    def __init__(self) -> None:
+        if sys.platform == "linux":
+            ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        self.running: set[int] = set()
+        """The children that it started itself."""
+        self.codes: list[int] = []
+        """Of those that have ended, as a shell reports them."""
+        self.signals = os.pipe()
+        os.set_blocking(self.signals[1], False)
+        signal.set_wakeup_fd(self.signals[1], warn_on_full_buffer=False)
+        for number in CAUGHT:
+            signal.signal(number, lambda *_: None)
 
-    def watch(self, server: socket.socket, limits: dict[str, int] | None) -> str | None:
-        """Wait for the command to end or be stopped. Names the limit, if it passed one."""
-        while self.reap() and self.leader.returncode is None:
-            if self.pause(LIMIT_CHECK_INTERVAL if limits else None, server.fileno()):
-                self.ask_to_end()
-                break
-            if limits and (exceeded := exceeded_limit(limits)):
-                return exceeded
-        return None
-
-    def ask_to_end(self) -> None:
-        if self.wrapped:
-            # Bubblewrap would die of the signal and take the command with it at once.
-            inside = [pid for pid in descendants() if pid != self.leader.pid]
-            send(os.kill, inside, signal.SIGTERM)
-        else:
-            send(os.killpg, [self.leader.pid], signal.SIGTERM)
-        deadline = time.monotonic() + GRACE
-        while self.reap() and self.leader.returncode is None and time.monotonic() < deadline:
-            self.pause(0.05)
-
-    def kill(self) -> bool:
-        """Kill what is left, and say whether all of it is gone."""
-        if sys.platform != "linux":
-            send(os.killpg, [self.leader.pid], signal.SIGKILL)
-        deadline = time.monotonic() + PATIENCE
-        while self.reap():
-            if time.monotonic() > deadline:
-                return False
-            for pid in descendants():
-                # A group dies in one step, however fast its members fork.
-                with suppress(ProcessLookupError, PermissionError):
-                    os.killpg(os.getpgid(pid), signal.SIGKILL)
-            self.pause(0.01)
-        return True
+    def pause(self, timeout: float | None, *others: int) -> bool:
+        """Sleep until a signal arrives. Says whether one of `others` became readable."""
+        ready = select.select([self.signals[0], *others], [], [], timeout)[0]
+        if self.signals[0] in ready:
+            os.read(self.signals[0], 4096)
+            return len(ready) > 1
+        return bool(ready)
 
     def reap(self) -> bool:
         """Collect children that have ended, and say whether any remain."""
         try:
             while (ended := os.waitpid(-1, os.WNOHANG))[0]:
-                if ended[0] == self.leader.pid:
+                if ended[0] in self.running:
+                    self.running.remove(ended[0])
                     code = os.waitstatus_to_exitcode(ended[1])
-                    self.leader.returncode = code if code >= 0 else 128 - code
+                    self.codes.append(code if code >= 0 else 128 - code)
         except ChildProcessError:
             return False
         return True
 
-    def pause(self, timeout: float | None, *others: int) -> bool:
-        """Sleep until a signal arrives. Says whether one of `others` became readable."""
-        ready = select.select([self.signals, *others], [], [], timeout)[0]
-        if self.signals in ready:
-            os.read(self.signals, 4096)
-        return any(other in ready for other in others)
+    def kill(self, spared: Collection[int] = ()) -> bool:
+        """Kill all but the `spared` and their descendants, and say whether they are gone."""
+        deadline = time.monotonic() + PATIENCE
+        while self.reap() and ((doomed := descendants(spared)) or not spared):
+            if time.monotonic() > deadline:
+                return False
+            for pid in doomed:
+                # A group dies in one step, however fast its members fork.
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(os.getpgid(pid), signal.SIGKILL)
+            self.pause(0.01)
+        return True
 
 
 def send(how: Callable[[int, int], None], targets: Iterable[int], number: int) -> None:
@@ -109,14 +101,14 @@ def fields(path: str) -> list[bytes]:
         return []
 
 
-def descendants() -> list[int]:
+def descendants(spared: Collection[int] = ()) -> list[int]:
     """Parents come first: a shell whose child is signalled before it may exit without its trap."""
     if sys.platform != "linux":
         return []
     children = defaultdict(list)
-    for name in os.listdir("/proc"):
-        if name.isdigit() and (stat := fields(f"/proc/{name}/stat")):
-            children[int(stat[1])].append(int(name))
+    for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
+        if pid not in spared and (stat := fields(f"/proc/{pid}/stat")):
+            children[int(stat[1])].append(pid)
     found = [os.getpid()]
     for pid in found:
         found.extend(children.pop(pid, ()))
@@ -132,34 +124,15 @@ def exceeded_limit(limits: dict[str, int]) -> str | None:
     return "memory" if pages * os.sysconf("SC_PAGE_SIZE") > limits["memory"] else None
 
 
-def start(request: dict[str, Any], streams: list[int], files: ExitStack) -> subprocess.Popen[bytes]:
-    def save(path: str, text: str) -> None:
-        os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
-        with open(path, "xb") as file:
-            files.callback(discard, path)
-            file.write(text.encode(errors="surrogateescape"))
+def save(path: str, text: str) -> None:
+    make_folder(os.path.dirname(path))
+    with open(path, "xb") as file:
+        file.write(text.encode(errors="surrogateescape"))
 
-    os.makedirs(request["folder"], 0o700, exist_ok=True)
-    if request["script"] is not None:
-        save(request["path"], request["script"])
-    argv, passed = request["argv"], []
-    if request["options"]:
-        # Bubblewrap's options hold secrets, which a command line would show to every user.
-        save(request["path"] + ".options", "".join(f"{each}\0" for each in request["options"]))
-        passed.append(os.open(request["path"] + ".options", os.O_RDONLY))
-        files.callback(os.close, passed[0])
-        discard(request["path"] + ".options")
-        argv = [argv[0], "--args", str(passed[0]), "--", *argv[1:]]
-    return subprocess.Popen(
-        argv,
-        stdout=streams[0],
-        stderr=streams[1],
-        stdin=streams[2] if streams[2:] else subprocess.DEVNULL,
-        cwd=request["folder"],
-        env=request["env"],
-        pass_fds=passed,
-        start_new_session=True,
-    )
+
+def make_folder(path: str) -> None:
+    if not os.access(path, os.F_OK):
+        os.makedirs(path, 0o700, exist_ok=True)
 
 
 def discard(path: str) -> None:
@@ -167,66 +140,108 @@ def discard(path: str) -> None:
         os.unlink(path)
 
 
-def run(
-    server: socket.socket, request: dict[str, Any], streams: list[int], signals: int
-) -> dict[str, Any]:
-    with ExitStack() as files:
-        try:
-            leader = start(request, streams, files)
-        except (OSError, ValueError) as error:
-            return {"error": str(error), "clean": True}
-        finally:
-            for stream in streams:
-                os.close(stream)
-        tree = Tree(leader, bool(request["options"]), signals)
-        try:
-            tell(server, {"pid": leader.pid})
-            exceeded = tree.watch(server, request["limits"])
-        finally:
-            clean = tree.kill()
-        return {"code": leader.returncode, "exceeded": exceeded, "clean": clean}
+def start(request: dict[str, Any], streams: list[int]) -> int:
+    """`streams` are the command's input, output and errors."""
+    argv, env, path = request["argv"], request["env"], request["path"]
+    if request["options"]:
+        # Bubblewrap's options hold secrets, which a command line would show to every user.
+        save(path, "".join(f"{each}\0" for each in request["options"]))
+        streams.append(os.open(path, os.O_RDONLY))
+        os.unlink(path)
+        argv = [argv[0], "--args", str(OPTIONS), "--", *argv[1:]]
+    if request["script"] is not None:
+        save(path, request["script"])
+    for stream in streams:
+        os.set_inheritable(stream, False)
+    # These are the two things that posix_spawnp takes from its caller.
+    os.putenv("PATH", env.get("PATH", os.defpath))
+    make_folder(request["folder"])
+    os.chdir(request["folder"])
+    placed = [(os.POSIX_SPAWN_DUP2, stream, number) for number, stream in enumerate(streams)]
+    return os.posix_spawnp(
+        argv[0], argv, env, file_actions=placed, setsid=True, setsigdef=IGNORED_BY_PYTHON
+    )
 
 
-def tell(server: socket.socket, message: dict[str, Any]) -> None:
-    with suppress(ConnectionError):
-        server.sendall(json.dumps(message).encode() + b"\n")
+def watch(family: Family, leader: int, request: dict[str, Any]) -> str | None:
+    """Wait for the command to end or be stopped. Names the limit, if it passed one."""
+    limits = request["limits"]
+    while not family.pause(LIMIT_CHECK_INTERVAL if limits else None, SERVER):
+        if not (family.reap() and family.running):
+            return None
+        if limits and (exceeded := exceeded_limit(limits)):
+            return exceeded
+    if request["options"]:
+        # Bubblewrap would die of the signal and take the command with it at once.
+        send(os.kill, [pid for pid in descendants() if pid != leader], signal.SIGTERM)
+    else:
+        send(os.killpg, [leader], signal.SIGTERM)
+    deadline = time.monotonic() + GRACE
+    while family.reap() and family.running and time.monotonic() < deadline:
+        family.pause(0.05)
+    return None
 
 
-def listen_for_signals() -> int:
-    """A pipe that signals make readable. Only the server, or SIGKILL, ends a keeper."""
-    readable, writable = os.pipe()
-    os.set_blocking(writable, False)
-    signal.set_wakeup_fd(writable, warn_on_full_buffer=False)
-    for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT):
-        signal.signal(number, lambda *_: None)
-    return readable
+def run(family: Family, request: dict[str, Any], streams: list[int]) -> dict[str, Any]:
+    try:
+        leader = start(request, streams)
+    except (OSError, ValueError) as error:
+        return {"error": str(error), "clean": True}
+    finally:
+        # An idle keeper must not keep a disk from being unmounted.
+        os.chdir("/")
+        for stream in streams:
+            os.close(stream)
+    family.running, family.codes = {leader}, []
+    exceeded = watch(family, leader, request)
+    if sys.platform != "linux":
+        send(os.killpg, [leader], signal.SIGKILL)
+    clean = family.kill()
+    return {"code": family.codes[0] if family.codes else None, "exceeded": exceeded, "clean": clean}
 
 
 def keep(server: socket.socket) -> None:
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    signals = listen_for_signals()
-    with suppress(ConnectionError):
-        while (received := socket.recv_fds(server, HEADER_SIZE, 3))[0]:
-            size = int.from_bytes(received[0])
-            body = server.recv(size, socket.MSG_WAITALL)
-            if len(body) < size:
-                return
-            tell(server, run(server, json.loads(body), received[1], signals))
+    family = Family()
+    while (received := socket.recv_fds(server, HEADER_SIZE, 3))[0]:
+        size, streams = int.from_bytes(received[0]), received[1]
+        if len(body := server.recv(size, socket.MSG_WAITALL)) < size:
+            return
+        request = marshal.loads(body)
+        if len(streams) < 3:
+            streams.insert(0, os.open(os.devnull, os.O_RDONLY))
+        report = marshal.dumps(run(family, request, streams))
+        discard(request["path"])
+        server.sendall(len(report).to_bytes(HEADER_SIZE) + report)
 
 
 def main() -> None:
-    """The nursery: fork a keeper for each socket that arrives."""
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-    with socket.socket(fileno=0) as requests:
-        while connections := socket.recv_fds(requests, 1, 1)[1]:
-            if os.fork() == 0:
-                # Replaces the nursery's socket, whose end the server must be able to notice.
-                os.dup2(connections[0], 0)
+    """The nursery: fork a keeper for each socket that arrives, and clear up after a killed one."""
+    family, server, listening = Family(), socket.socket(fileno=SERVER), [SERVER]
+    while listening or family.running:
+        if family.pause(None, *listening):
+            if not (connections := socket.recv_fds(server, 1, 1)[1]):
+                listening = []
+            elif pid := os.fork():
+                family.running.add(pid)
                 os.close(connections[0])
-                keep(requests)
-                return
-            os.close(connections[0])
+            else:
+                become_keeper(server, connections[0], family)
+        family.reap()
+        while family.codes:
+            if family.codes.pop():
+                family.kill(spared=family.running)
+
+
+def become_keeper(server: socket.socket, connection: int, nursery: Family) -> None:
+    os.setsid()
+    signal.set_wakeup_fd(-1)
+    # Replaces the nursery's socket, whose end the server must be able to notice.
+    os.dup2(connection, SERVER)
+    for unneeded in (connection, *nursery.signals):
+        os.close(unneeded)
+    with suppress(ConnectionError):
+        keep(server)
+    os._exit(0)
 
 
 if __name__ == "__main__":

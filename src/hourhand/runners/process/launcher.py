@@ -4,8 +4,8 @@ import asyncio
 import os
 import secrets
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -14,14 +14,11 @@ from hourhand.domain.outcome import Reason
 from hourhand.i18n import _
 from hourhand.runners.process import confinement
 from hourhand.runners.process.command import CannotStart, Command, Exit, base_environment
-from hourhand.runners.process.keeper import Keeper, Nursery
-
-Sink = Callable[[bytes], None]
+from hourhand.runners.process.keeper import Keeper, Nursery, Report
+from hourhand.runners.process.pipes import Pipes, Sink
 
 IDLE_SECONDS = 30.0
 STALE_SECONDS = 24 * 3600
-PIPE_READ = 65536
-LARGEST_PIPE = 1024 * 1024
 
 
 class Launcher:
@@ -32,7 +29,7 @@ class Launcher:
         """What confined commands cannot see. More paths may be added at any time."""
         self._scratch = data_folder.resolve() / "running"
         self._idle: dict[Keeper, asyncio.TimerHandle] = {}
-        self._busy: dict[Keeper, asyncio.Task[dict[str, Any]]] = {}
+        self._busy: set[Keeper] = set()
         self._closing: set[asyncio.Task[None]] = set()
         self._nursery: Nursery | None = None
         self._closed = False
@@ -47,7 +44,7 @@ class Launcher:
             self._retire(keeper)
         for keeper in self._busy:
             keeper.stop()
-        while pending := [*self._busy.values(), *self._closing]:
+        while pending := [*(keeper.report for keeper in self._busy), *self._closing]:
             await asyncio.wait(pending)
 
     async def run(
@@ -60,10 +57,9 @@ class Launcher:
         """
         try:
             request = await self._request(command)
-            with ExitStack() as pipes:
-                output = pipes.enter_context(_pipe_to(stdout))
-                streams = [output, pipes.enter_context(_pipe_to(stderr)) if stderr else output]
-                report = await self._keep(request, streams if stdin is None else [*streams, stdin])
+            with Pipes([stdout, stderr] if stderr else [stdout], eager=stdin is not None) as ends:
+                streams = [ends[0], ends[-1]]
+                report = await self._keep(request, streams if stdin is None else [stdin, *streams])
         except OSError as error:
             raise _cannot_start(error) from error
         if "error" in report:
@@ -74,10 +70,9 @@ class Launcher:
         if any("\0" in name + value for name, value in command.env.items()):
             raise _cannot_start(_("An environment variable holds a NUL character."))
         path = f"{self._scratch}/{secrets.token_hex(6)}"
-        if command.script is not None:
-            command = replace(command, argv=[*command.argv, path])
+        argv = [*command.argv] if command.script is None else [*command.argv, path]
         request = {
-            "argv": list(command.argv),
+            "argv": argv,
             "env": {**base_environment(), **command.env},
             "folder": os.path.abspath(command.folder),
             "path": path,
@@ -86,7 +81,7 @@ class Launcher:
             "limits": None,
         }
         if command.confinement != "none":
-            command = replace(command, readable=[*command.readable, Path(path)])
+            command = replace(command, argv=argv, readable=[*command.readable, Path(path)])
             request |= await asyncio.to_thread(self._confine, command)
         return request
 
@@ -108,33 +103,32 @@ class Launcher:
             "options": confinement.host_options(command, self.hidden, self._scratch),
         }
 
-    async def _keep(self, request: dict[str, Any], streams: list[int]) -> dict[str, Any]:
+    async def _keep(self, request: dict[str, Any], streams: list[int]) -> Report:
         keeper = self._take()
-        running = self._busy[keeper] = asyncio.create_task(keeper.run(request, streams))
-        running.add_done_callback(lambda _done: self._release(keeper))
+        self._busy.add(keeper)
+        keeper.start(request, streams)
+        report = keeper.report
         try:
-            return await asyncio.shield(running)
+            return await asyncio.shield(report)
         finally:
-            if not running.done():
+            if not report.done():
                 keeper.stop()
-                await outlast(running)
+                await outlast(report)
 
     def _take(self) -> Keeper:
         if self._closed:
             raise CannotStart(Reason.SHUTDOWN, _("Hourhand is shutting down."))
-        while self._idle:
+        if self._idle:
             keeper, timer = self._idle.popitem()
             timer.cancel()
-            if keeper.usable:
-                return keeper
-            self._retire(keeper)
+            return keeper
         if not (self._nursery and self._nursery.alive):
             self._close_nursery()
             self._nursery = Nursery()
-        return self._nursery.new_keeper()
+        return self._nursery.new_keeper(self._release)
 
     def _release(self, keeper: Keeper) -> None:
-        del self._busy[keeper]
+        self._busy.discard(keeper)
         if keeper.usable and not self._closed:
             loop = asyncio.get_running_loop()
             self._idle[keeper] = loop.call_later(IDLE_SECONDS, self._retire, keeper)
@@ -163,7 +157,7 @@ class Launcher:
                     path.unlink()
 
 
-async def outlast(task: asyncio.Task[Any]) -> None:
+async def outlast(task: asyncio.Future[Any]) -> None:
     """Wait for a task to end. A cancellation meanwhile takes effect only after that."""
     cancelled = None
     while not task.done():
@@ -177,27 +171,3 @@ async def outlast(task: asyncio.Task[Any]) -> None:
 
 def _cannot_start(cause: object) -> CannotStart:
     return CannotStart(Reason.SETUP, _("The program could not be started: {cause}", cause=cause))
-
-
-@contextmanager
-def _pipe_to(sink: Sink) -> Iterator[int]:
-    """The writing end of a pipe. It is read a piece at a time, so the loop stays responsive."""
-
-    def pass_on(size: int) -> None:
-        with suppress(BlockingIOError):
-            sink(os.read(readable, size))
-
-    loop = asyncio.get_running_loop()
-    readable, writable = os.pipe()
-    os.set_blocking(readable, False)
-    loop.add_reader(readable, pass_on, PIPE_READ)
-    try:
-        yield writable
-    finally:
-        loop.remove_reader(readable)
-        try:
-            # No wait for the end of the pipe, which a process outside the tree could hold open.
-            pass_on(LARGEST_PIPE)
-        finally:
-            os.close(readable)
-            os.close(writable)
