@@ -9,6 +9,7 @@ from hourhand.errors import HourhandError, Throttled, Unauthorized
 from hourhand.service import events
 from tests.support.api import Api, agent, every, reminder
 from tests.support.model import Hold
+from tests.support.receivers import WebhookReceiver
 from tests.teams.clients import holder
 
 PASSWORD = "correct horse"
@@ -31,19 +32,52 @@ def test_a_token_that_expires_makes_nothing_that_outlives_it(world, ann):
     brief.post("/tokens", {"name": "longer"}, expect=403)
     brief.post("/me/sign-in-link", expect=403)
     brief.post("/me/password", {"password": PASSWORD}, expect=403)
+    brief_admin = holder(world, expires_in="1h")
+    brief_admin.post("/users", {"name": "eve", "role": "admin", "password": PASSWORD}, expect=403)
+    brief_admin.patch("/users/ann", {"password": PASSWORD}, expect=403)
     world.jump("1h")
     brief.get("/me", expect=401)
     ann.get("/me")
 
 
-def test_revoking_a_token_ends_its_event_stream(world, ann):
+@pytest.mark.parametrize("first_use", ["/secrets", "/chats"])
+def test_an_admin_sets_up_an_account_but_cannot_enter_one_in_use(world, first_use):
+    admins = [world.user("bob", role="admin"), holder(world, name="token file")]
+    ann = admins[0].user("ann", password=PASSWORD)
+    ann.post(first_use, {"name": "PIN", "value": "2468"} if first_use == "/secrets" else {})
+    (token,) = ann.items("/tokens")
+    admins[0].delete(f"/tokens/{token['id']}")
+    for admin in admins:
+        assert "in use" in admin.post("/tokens", {"name": "x", "user": "ann"}, expect=403)["detail"]
+        admin.patch("/users/ann", {"password": "another one", "disabled": True}, expect=403)
+    admins[0].patch("/users/bob", {"password": "another one"}, expect=403)
+    assert world.service.passwords.sign_in("ann", PASSWORD, "home")
+
+
+def test_the_token_file_recovers_an_account_and_its_owner_is_told(world):
+    bob = world.user("bob", role="admin")
+    assert not bob.inbox()
+    with WebhookReceiver() as receiver:
+        bob.post("/channels", {"name": "hook", "url": receiver.url})
+        bob.patch("/me/preferences", {"failure_channels": ["hook"]})
+        world.restart()
+        world.patch("/users/bob", {"password": PASSWORD})
+        bob = holder(world, user="bob")
+        told = [request.json["text"] for request in receiver.wait_for(2)]
+    assert told == [item["text"] for item in bob.inbox()]
+    assert "operator" in told[0]
+    assert world.service.passwords.sign_in("bob", PASSWORD, "home")
+
+
+def test_revoking_a_token_ends_its_event_stream(world, ann, monkeypatch):
+    monkeypatch.setattr(events, "KEEP_ALIVE", 3600)
     (token,) = ann.items("/tokens")
     with ann.http.stream("GET", "/events") as stream:
         lines = stream.iter_lines()
         assert "event: ready" in lines
         world.delete(f"/tokens/{token['id']}")
-        assert "event: settings" not in lines
-    ann.get("/me", expect=401)
+        ann.get("/me", expect=401)
+        assert "event: ready" not in lines  # This reads to the end, or times out.
 
 
 def test_a_busy_event_stream_ends_when_its_token_expires(world, ann, monkeypatch):
@@ -59,6 +93,7 @@ def test_a_busy_event_stream_ends_when_its_token_expires(world, ann, monkeypatch
 def test_no_credential_is_stored_as_it_was_given(world, ann):
     ann.post("/me/password", {"password": PASSWORD})
     ann.post("/secrets", {"name": "WORD", "value": "abracadabra"})
+    world.close()
     stored = b"".join(file.read_bytes() for file in world.folder.root.glob("hourhand.db*"))
     assert b"WORD" in stored
     for credential in (ann.token, world.token, PASSWORD, "abracadabra"):
@@ -160,6 +195,7 @@ def test_the_audit_log_says_who_did_what_and_how(world, ann):
     ann.patch(path, {"notify": False})
     for verb in ("run-now", "pause", "resume"):
         ann.post(f"{path}/{verb}")
+    world.settle()
     world.post(ann.post(f"{path}/trigger")["url"])
     ann.delete(path)
     ann.post("/secrets", {"name": "PRIVATE", "value": "x"})

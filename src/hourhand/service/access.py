@@ -19,6 +19,7 @@ from hourhand.domain.account import (
 from hourhand.domain.values import Page, Paging
 from hourhand.errors import Forbidden, Invalid, NotFound, Unauthorized
 from hourhand.i18n import _
+from hourhand.service.handover import Operator, hand_over
 from hourhand.service.part import Part
 from hourhand.store import accounts, audit, tokens
 from hourhand.store.transaction import Tx
@@ -28,14 +29,18 @@ SESSION_LIFE = timedelta(days=30)
 
 
 class Access(Part):
+    _file_token_id: int | None = None
+
     def ensure_token_file(self) -> None:
         """The first admin's token, which lets the CLI on this machine work with no set-up."""
         path = self.install.folder.token
         with self.install.db.write() as tx:
-            if path.exists() and tokens.find(tx, "api", path.read_text().strip()):
+            if path.exists() and (found := tokens.find(tx, "api", path.read_text().strip())):
+                self._file_token_id = found[1].id
                 return
             admin = accounts.user(tx, FIRST_ADMIN_ID)
             token = tokens.issue(tx, admin, "api", "token file", ALL_SCOPES, None)
+        self._file_token_id = token.id
         write_private(path, f"{token.token}\n")
 
     def first_admin(self) -> Actor:
@@ -49,9 +54,9 @@ class Access(Part):
             raise Forbidden(_("A run's credential reaches only the tools of that run."))
         with self.install.db.read() as tx:
             user, token = _holder(tx, kind, secret)
-        return Actor(
-            user, interface, token.scopes, expires_at=token.expires_at if kind == "api" else None
-        )
+        expires_at = token.expires_at if kind == "api" else None
+        standing = Operator if token.id == self._file_token_id else Actor
+        return standing(user, interface, token.scopes, expires_at=expires_at)
 
     def sign_in_link(self, actor: Actor) -> str:
         """A code that opens one browser session, with the actor's own scopes."""
@@ -69,7 +74,7 @@ class Access(Part):
     def sign_out(self, session: str) -> None:
         with self.install.db.write() as tx:
             if found := tokens.find(tx, "session", session):
-                tokens.revoke(tx, found[1].id, found[0])
+                tokens.revoke(tx, found[1].id)
 
     def tokens(self, actor: Actor, wanted: Paging) -> Page[Token]:
         with self._reading(actor) as tx:
@@ -84,6 +89,8 @@ class Access(Part):
         with self._writing(actor, "write" if own else "admin") as tx:
             if not (user := actor.user if own else accounts.user_named(tx, new.user or "")):
                 raise Invalid(_("There is no user named {name}.", name=new.user), field="user")
+            if not own:
+                hand_over(tx, actor, user, "user")
             token = tokens.issue(tx, user, "api", new.name, scopes, new.expires_in)
             audit.record(tx, actor, "token.create", token.id, f"{user.name}: {new.name}")
             return token

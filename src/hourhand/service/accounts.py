@@ -16,19 +16,10 @@ from hourhand.domain.policy import Policy
 from hourhand.domain.values import Page, Paging, edited
 from hourhand.errors import Conflict, Invalid, NotFound
 from hourhand.i18n import _
+from hourhand.service.handover import hand_over
 from hourhand.service.part import Part
-from hourhand.service.passwords import hash_password
-from hourhand.store import (
-    accounts,
-    audit,
-    counts,
-    finish,
-    resources,
-    tables,
-    tasks,
-    tokens,
-    transitions,
-)
+from hourhand.service.passwords import hash_password, set_password
+from hourhand.store import accounts, audit, counts, finish, resources, tables, tasks, transitions
 from hourhand.store.transaction import Tx
 
 
@@ -59,6 +50,8 @@ class Accounts(Part):
             if accounts.user_named(tx, new.name):
                 raise Conflict(_("There is one named {name} already.", name=new.name), field="name")
             user = accounts.add_user(tx, new.name, new.role, _chosen_workspace(tx, new.workspace))
+            if hashed:
+                hand_over(tx, actor, user, "password")
             audit.record(tx, actor, "user.create", user.id, user.name)
             budget = (new.budget or user.budget).model_dump_json()
             return accounts.change_user(
@@ -66,6 +59,10 @@ class Accounts(Part):
             )
 
     def update_user(self, actor: Actor, name: str, changes: Mapping[str, Any]) -> User:
+        actor.require("admin")
+        # Hashing takes too long to hold up other writes for.
+        password = edited(UserSettings(), {"password": changes.get("password")}).password
+        hashed = hash_password(password) if password else None
         with self._writing(actor, "admin") as tx:
             user = _named(tx, name)
             now = UserSettings(
@@ -75,6 +72,9 @@ class Accounts(Part):
             if user.id == FIRST_ADMIN_ID and (wanted.disabled or wanted.role != "admin"):
                 raise Conflict(_("The first admin stays an admin, so that nobody is locked out."))
             _apply(tx, user, wanted)
+            if hashed:
+                hand_over(tx, actor, user, "password")
+                set_password(tx, actor, user, hashed)
             audit.record(tx, actor, "user.update", user.id, user.name)
             budget = wanted.budget.model_dump_json() if wanted.budget else "{}"
             return accounts.change_user(
@@ -138,9 +138,6 @@ def _apply(tx: Tx, user: User, wanted: UserSettings) -> None:
     """What follows from a change to a user."""
     if wanted.workspace != user.workspace:
         accounts.move_user(tx, user.id, _chosen_workspace(tx, wanted.workspace))
-    if wanted.password:
-        accounts.change_user(tx, user.id, password_hash=hash_password(wanted.password))
-        tokens.end_sessions(tx, user.id)
     if wanted.role != "admin":
         resources.stop_sharing(tx, user.id)
     if wanted.disabled and not user.disabled:

@@ -8,7 +8,7 @@ from functools import cache
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 
-from hourhand.domain.account import ALL_SCOPES, Actor, Password
+from hourhand.domain.account import ALL_SCOPES, Actor, Password, User
 from hourhand.domain.values import Input
 from hourhand.errors import Invalid, Throttled, Unauthorized
 from hourhand.i18n import _
@@ -16,6 +16,7 @@ from hourhand.service.access import open_session
 from hourhand.service.part import Part
 from hourhand.store import accounts, audit, tokens
 from hourhand.store.install import Install
+from hourhand.store.transaction import Tx
 
 WINDOW = timedelta(minutes=15)
 TRIES_PER_NAME = 10
@@ -36,6 +37,12 @@ class PasswordChange(Input):
 def hash_password(password: str) -> str:
     with _hashing:
         return _hasher.hash(password)
+
+
+def set_password(tx: Tx, actor: Actor, user: User, hashed: str) -> None:
+    accounts.change_user(tx, user.id, password_hash=hashed)
+    tokens.end_sessions(tx, user.id)
+    audit.record(tx, actor, "user.password", user.id, user.name)
 
 
 @cache
@@ -81,9 +88,7 @@ class Passwords(Part):
             raise Invalid(_("That is not your current password."), field="current")
         new = hash_password(change.password)
         with self._writing(actor) as tx:
-            accounts.change_user(tx, actor.id, password_hash=new)
-            tokens.end_sessions(tx, actor.id)
-            audit.record(tx, actor, "user.password", actor.id, actor.user.name)
+            set_password(tx, actor, actor.user, new)
 
     def _try(self, name: str, address: str, hashed: str | None, password: str) -> bool:
         """A try counts from the start, so that many at once cannot slip past the limit."""

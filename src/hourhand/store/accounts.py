@@ -61,6 +61,12 @@ def user_ids(tx: Tx) -> list[int]:
     return tx.scalars(_USER_IDS)
 
 
+def in_use(tx: Tx, user_id: int) -> bool:
+    """Whether they have done anything. Talking in a chat is all that the audit log leaves out."""
+    theirs = (sa.exists().where(one.c.owner_id == user_id) for one in (tables.chats, tables.audit))
+    return bool(tx.scalar(sa.select(sa.or_(*theirs))))
+
+
 def list_users(tx: Tx, wanted: Paging) -> Page[User]:
     return paging.page(tx, _USERS, [users.c.id], wanted, _users)
 

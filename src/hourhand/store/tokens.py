@@ -52,9 +52,10 @@ def listed(tx: Tx, owner_id: int, wanted: Paging) -> Page[Token]:
 def revoke(tx: Tx, token_id: int, owner_id: int | None = None) -> str | None:
     """The token's name, if there was one."""
     found = tokens.delete().where(*paging.matching(tokens, id=token_id, owner_id=owner_id))
-    name: str | None = tx.scalar(found.returning(tokens.c.name))
-    tx.announce("settings", owner_id)
-    return name
+    if not (revoked := tx.first(found.returning(tokens.c.name, tokens.c.owner_id))):
+        return None
+    tx.announce("settings", revoked.owner_id)
+    return str(revoked.name)
 
 
 def end_sessions(tx: Tx, owner_id: int) -> None:
