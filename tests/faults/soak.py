@@ -16,13 +16,16 @@ import psutil
 from tests.faults.load import Load, now, time_of
 from tests.support.api import eventually
 from tests.support.cli_agents import processes_marked
+from tests.support.postgres import free_port
 from tests.support.process import ServerProcess
 from tests.support.receivers import WebhookReceiver
 
 
 def soak(folder, kills, seed, progress=lambda done: None):
     moments = random.Random(seed)
-    with WebhookReceiver() as receiver, ServerProcess(folder / "home") as server:
+    # Edits are sent while it is down, so its port must not become another server's.
+    server = ServerProcess(folder / "home", HOURHAND_PORT=str(free_port()))
+    with WebhookReceiver() as receiver, server:
         with Load([server], folder, receiver, seed) as load:
             eventually(lambda: load.one_shots and processes_marked(load.mark))
             for done in range(kills):

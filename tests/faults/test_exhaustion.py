@@ -29,6 +29,11 @@ def health(server):
     return server.http.get(f"{server.url}/healthz")
 
 
+def refusal(ask):
+    """The body of the first 503."""
+    return eventually(lambda: (answer := ask()).status_code == 503 and answer.json())
+
+
 def peak_memory(server):
     """In MiB. Some kernels keep no high-water mark, so the present size counts too."""
     status = Path(f"/proc/{server.process.pid}/status")
@@ -77,18 +82,22 @@ class OnSmallDisk(ServerProcess):
 
 
 def test_a_full_disk_is_reported_and_loses_nothing(tmp_path):
-    release = tmp_path / "release"
+    """Small writes fit now and then, in pages that SQLite has already. The result does not."""
+    release, ended = tmp_path / "release", tmp_path / "ended"
+    long = script(f"{held_until(release)['source']}; seq 150000; touch {ended}")
     with WebhookReceiver() as receiver, OnSmallDisk(tmp_path) as server:
-        run_id = begin(server, server.add(held_until(release), paused=True))
+        run_id = begin(server, server.add(long, paused=True))
         with Load([server], tmp_path, receiver, seed=5, scripts=0) as load:
             server.fill()
-            eventually(lambda: health(server).status_code == 503)
             release.touch()
-            assert "full" in server.post("/tasks", TASK, expect=503)["detail"]
-            assert server.get(f"/runs/{run_id}")["status"] == "running"
-            assert "full" in health(server).json()["problem"]
+            eventually(ended.exists)
+            paused = TASK | {"paused": True}
+            assert "full" in refusal(lambda: server.http.post("/tasks", json=paused))["detail"]
+            assert "full" in refusal(lambda: health(server))["problem"]
+            assert server.get(f"/runs/{run_id}")["started_at"]
             server.filler.unlink()
-            assert server.until(run_id)["output"] == "begun\ndone\n"
+            numbers = map(str, range(1, 150_001))
+            assert server.until(run_id)["output"].split() == ["begun", "done", *numbers]
             eventually(lambda: health(server).is_success)
         load.audit(server)
 
@@ -136,8 +145,9 @@ def test_a_model_that_streams_for_ever_is_cut_off(tmp_path, model):
         run, growth = run_and_weigh(server, task)
         assert (run["status"], run["reason"]) == ("failed", "cut_off")
         assert growth < 64
-        model.script(Endless("and on ", pause=0.05))
-        assert server.run(server.add(agent(), timeout="1s"))["reason"] == "timeout"
+        slow = Endless("and on ", pause=0.05)
+        model.respond = lambda request: slow if "Ramble" in request.prompt else "OK"
+        assert server.run(server.add(agent("Ramble"), timeout="1s"))["reason"] == "timeout"
         assert server.run(task)["status"] == "succeeded"
 
 

@@ -3,6 +3,7 @@ import signal
 from tests.faults.scripts import begin, held_until
 from tests.faults.soak import kill, soak
 from tests.support.api import agent, eventually, reminder
+from tests.support.postgres import free_port
 from tests.support.process import ServerProcess
 from tests.support.receivers import HANG, WebhookReceiver
 
@@ -37,7 +38,7 @@ def test_after_a_kill_running_work_is_interrupted_and_queued_work_goes_on(tmp_pa
         assert [run["status"] for run in server.runs(waiting)] == ["succeeded"]
 
 
-def test_sigterm_lets_a_run_finish_and_starts_no_more(tmp_path):
+def test_sigterm_lets_a_run_finish_and_loses_no_queued_one(tmp_path):
     release = tmp_path / "release"
     settings = {"HOURHAND_GRACE_SECONDS": "200", "HOURHAND_SCRIPT_CAPACITY": "1"}
     with ServerProcess(tmp_path / "home", **settings) as server:
@@ -68,15 +69,18 @@ def test_a_run_that_outlasts_the_grace_period_is_interrupted(tmp_path):
 
 def test_a_result_outlives_a_dead_receiver_and_a_kill_with_one_model_call(tmp_path, model):
     model.script("Three things happened.")
-    with WebhookReceiver() as receiver, ServerProcess(tmp_path / "home", **model.env()) as server:
+    receiver = WebhookReceiver()
+    receiver.port = free_port()
+    with receiver, ServerProcess(tmp_path / "home", **model.env()) as server:
         server.post("/channels", {"name": "hook", "url": receiver.url})
         receiver.down()
         path = f"/runs/{server.run(server.add(agent(), channels=['hook']))['id']}"
         eventually(lambda: server.get(path)["deliveries"][0]["attempts"])
-        kill(server)
-        run = server.open().get(path)
+        run = server.get(path)
         assert (run["status"], run["undelivered"]) == ("succeeded", True)
+        kill(server)
         receiver.up()
+        server.open()
         eventually(lambda: not server.get(path)["undelivered"], timeout=120)
     assert [request.json["text"] for request in receiver.accepted] == ["Three things happened."]
     assert len(model.requests) == 1

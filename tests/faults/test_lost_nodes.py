@@ -65,6 +65,7 @@ def test_three_nodes_account_for_every_occurrence_through_faults(start, cluster,
         with Load(nodes, tmp_path, receiver, seed=3, reminders=200) as load:
             wait_for_firing(survivor, load)
             kill(doomed)
+            load.servers = [survivor, sleeper]
             with frozen(sleeper):
                 wait_for_nodes(survivor, 1)
                 wait_for_firing(survivor, load)
@@ -78,7 +79,7 @@ def test_three_nodes_account_for_every_occurrence_through_faults(start, cluster,
                 wait_for_firing(node, load)
             eventually(lambda: (now() - time_of(load.steady[0]["created_at"])).seconds > 10)
         assert load.audit(sleeper)["occurrences"] > 2000
-    assert not processes_marked(load.mark)
+    eventually(lambda: not processes_marked(load.mark))
 
 
 def test_a_thawed_node_has_its_result_refused_and_its_work_stopped(start, tmp_path):

@@ -1,19 +1,24 @@
 """A throwaway PostgreSQL cluster on loopback."""
 
 import os
+import secrets
 import shutil
 import socket
 import subprocess
 import tempfile
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
 from tests.support.needs import program
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """Below those that the system hands out, so no connection takes it while it is unused."""
+    while True:
+        port = 10_000 + secrets.randbelow(20_000)
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 class Cluster:
@@ -21,7 +26,6 @@ class Cluster:
         debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
         self._bin = Path(program("pg_ctl", *debian)).resolve().parent
         self._options = "" if durable else "-c fsync=off"
-        self.port = free_port()
 
     def __enter__(self):
         self.folder = Path(tempfile.mkdtemp(prefix="hourhand-postgres-"))
@@ -30,6 +34,7 @@ class Cluster:
         if self._user:
             shutil.chown(self.folder, self._user)
         self._run("initdb", "-U", "hourhand", "-A", "trust", "-E", "UTF8", "--no-locale", "-N")
+        self.port = free_port()
         self.start()
         return self
 

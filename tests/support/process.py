@@ -31,14 +31,8 @@ class ServerProcess(Api):
         self.close(signal.SIGKILL)
 
     def open(self):
+        command = [*self._prefix, *COMMAND, "serve", "--port", self.env.get("HOURHAND_PORT", "0")]
         with self.log.open("a") as log:
-            command = [
-                *self._prefix,
-                *COMMAND,
-                "serve",
-                "--port",
-                self.env.get("HOURHAND_PORT", "0"),
-            ]
             self.process = subprocess.Popen(
                 command, env=self.env, stdout=subprocess.PIPE, stderr=log, text=True
             )

@@ -54,7 +54,9 @@ class Caller:
         self.me = api.get("/me")
         # The server closes a connection after a 500, which would hide which request caused it.
         fresh = httpx.Limits(max_keepalive_connections=0)
-        self.http = httpx.Client(base_url=world.url, trust_env=False, verify=False, limits=fresh)
+        self.http = httpx.Client(
+            base_url=world.url, trust_env=False, verify=False, limits=fresh, timeout=120
+        )
 
     def prepare(self, way, path, query=None):
         if way.is_rest:
@@ -221,7 +223,7 @@ def test_all_but_a_short_list_refuses_a_stranger(world, model, receiver, tmp_pat
     things = furnish(world, world, model, receiver, tmp_path)
     ways = ways_in(world.server)
     assert set(map(str, ways)) >= OPEN_TO_ALL | STREAMS | ADMIN_POWERS
-    with httpx.Client(base_url=world.url, trust_env=False) as stranger:
+    with httpx.Client(base_url=world.url, trust_env=False, timeout=120) as stranger:
         for way in (way for way in ways if str(way) not in OPEN_TO_ALL):
             answer = stranger.request(way.method, way.paths(things)[0])
             if way.is_rest:

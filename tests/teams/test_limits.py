@@ -79,18 +79,22 @@ def test_one_members_200_slow_runs_do_not_starve_another(world, ann, model):
     assert ann.get("/status")["runs"] == {"running": 7, "queued": 193}
 
 
+def running(api):
+    return api.get("/status")["runs"]["running"]
+
+
 def test_freed_slots_go_to_whoever_has_fewest(world, sandbox):
     world.restart(script_capacity=5)
     ann, bob = world.user("ann"), world.user("bob")
-    slow = {"name": "Slow", "schedule": MANUAL, "action": script("sleep 200")}
+    slow = {"name": "Slow", "schedule": MANUAL, "action": script("sleep 280")}
     for member in (ann, bob):
         for task in member.post("/tasks/batch", {"tasks": [slow] * 8})["items"]:
             member.start(task)
-    eventually(lambda: bob.items("/runs", status="running"))
+        eventually(lambda member=member: running(member) == (4 if member is ann else 1))
     for run in ann.items("/runs", status="running")[:2]:
         ann.until(ann.post(f"/runs/{run['id']}/cancel")["id"])
-    eventually(lambda: bob.get("/status")["runs"]["running"] == 2)
-    assert ann.get("/status")["runs"]["running"] == 2
+    eventually(lambda: running(bob) == 2)
+    assert running(ann) == 2
 
 
 def test_a_workspaces_budget_is_shared_by_its_members(world, ann, model):

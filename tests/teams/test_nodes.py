@@ -10,6 +10,11 @@ from tests.support.model import Hold, Text
 from tests.support.receivers import WebhookReceiver
 from tests.support.world import World
 
+LISTENERS = """
+    SELECT pid FROM pg_stat_activity
+    WHERE datname = current_database() AND state = 'idle' AND starts_with(query, 'LISTEN')
+"""
+
 
 @pytest.fixture
 def node(tmp_path, cluster):
@@ -20,6 +25,7 @@ def node(tmp_path, cluster):
 @pytest.fixture
 def pair(node, model):
     with node("a") as a, node("b", clock=lambda: a.now) as b:
+        eventually(lambda: len(a.sql(LISTENERS)) == 2)
         yield a, b
 
 

@@ -8,6 +8,7 @@ import tarfile
 import threading
 import tracemalloc
 from collections import Counter
+from datetime import timedelta
 
 import pytest
 
@@ -16,7 +17,7 @@ from hourhand.errors import Conflict, Invalid
 from hourhand.server.upkeep.backup import back_up
 from hourhand.server.upkeep.restore import restore
 from hourhand.settings import Settings, load_settings
-from tests.support.api import agent, every, reminder, script
+from tests.support.api import agent, eventually, every, reminder, script
 from tests.support.world import World
 from tests.upkeep.helpers import contents, files, hourhand
 
@@ -81,14 +82,16 @@ class TestOnBothDatabases:
         stop = threading.Event()
 
         def load():
-            for _ in range(300):
-                if not stop.is_set():
-                    world.jump("1s", busy=True)
+            while not stop.wait(0.01):
+                world.jump("1s", busy=True)
 
         loading = threading.Thread(target=load)
         loading.start()
         try:
             for number in range(3):
+                # The second jump starts once the first has been dispatched.
+                later = world.now + timedelta(seconds=2)
+                eventually(lambda later=later: world.now >= later)
                 save(world, tmp_path / f"backup{number}")
         finally:
             stop.set()
@@ -104,14 +107,14 @@ class TestOnBothDatabases:
             fired = {t["id"]: t["fired"] for t in tables["tasks"] if t["kind"] == "reminder"}
             assert Counter(run["task_id"] for run in ticks) == fired
             sizes.append(len(ticks))
-        assert sizes[0] < sizes[-1]
+        assert sizes[0] < sizes[1] < sizes[2]
         with World(home, clock=world.clock) as copy:
             copy.settle()
             assert copy.run(busy)["status"] == "succeeded"
 
     @TO_EITHER
     def test_a_run_in_progress_is_interrupted_in_the_copy(self, world, tmp_path, other_database):
-        run = world.until(world.start(world.add(script("sleep 60")))["id"], "running")
+        run = world.until(world.start(world.add(script("sleep 280")))["id"], "running")
         save(world, tmp_path / "backup")
         put_back(tmp_path / "copy", tmp_path / "backup", database_url=other_database)
         with World(tmp_path / "copy", database_url=other_database) as copy:

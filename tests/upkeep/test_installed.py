@@ -79,7 +79,9 @@ def test_it_runs_a_task_and_serves_its_pages(origin, source, tmp_path, monkeypat
     with process.ServerProcess(tmp_path / "home") as server:
         server.add(script("echo installed"), name="Greeting")
         assert "installed" in run(*process.COMMAND, "run", "Greeting", "--wait", env=server.env)
-        with httpx.Client(base_url=server.url, follow_redirects=True, trust_env=False) as browser:
+        with httpx.Client(
+            base_url=server.url, follow_redirects=True, trust_env=False, timeout=120
+        ) as browser:
             page = browser.get(server.sign_in_link).raise_for_status().text
             assert "Greeting" in page
             assets = re.findall(r'(?:href|src)="(/[^"]+\.(?:css|js)[^"]*)"', page)

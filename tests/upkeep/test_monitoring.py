@@ -1,7 +1,6 @@
 import json
 import logging
 
-import httpx
 import pytest
 import sqlalchemy as sa
 from prometheus_client.parser import text_string_to_metric_families
@@ -34,7 +33,7 @@ class TestOnBothDatabases:
 
     def test_metrics_follow_the_ledger(self, world, model):
         model.script(Text("Done.", input_tokens=120, output_tokens=7))
-        slow = world.until(world.start(world.add(script("sleep 60")))["id"], "running")
+        slow = world.until(world.start(world.add(script("sleep 280")))["id"], "running")
         assert scrape(world)["queue_depth", "script", "running"] == 1
         world.post(f"/runs/{slow['id']}/cancel")
         world.until(slow["id"])
@@ -73,14 +72,16 @@ class TestOnBothDatabases:
 def test_a_scrape_does_not_read_history(world):
     def steps():
         counted = []
-
-        def count(connection, *_):
-            connection.set_progress_handler(lambda: counted.append(1), 1)
-
-        scrape(world)
-        sa.event.listen(world.db.engine, "checkout", count)
-        scrape(world)
-        sa.event.remove(world.db.engine, "checkout", count)
+        # With the server stopped, no chore adds steps of its own.
+        world.close()
+        world.db.engine.dispose()
+        sa.event.listen(
+            world.db.engine,
+            "connect",
+            lambda connection, _: connection.set_progress_handler(lambda: counted.append(1), 1),
+        )
+        world.service.metrics.scrape(world.service.access.first_admin(), None)
+        world.db.close()
         return len(counted)
 
     world.add(reminder(), every("1s"))
@@ -99,7 +100,7 @@ def test_metrics_need_an_admin_but_only_the_read_scope(world):
     member = world.user("ann")
     member.get("/metrics", expect=403)
     member.get("/checks", expect=403)
-    assert httpx.get(f"{world.url}/metrics", trust_env=False).status_code == 401
+    Api(world.url, "wrong").get("/metrics", expect=401)
 
 
 def test_the_ping_stops_while_tasks_cannot_fire(tmp_path, monkeypatch):

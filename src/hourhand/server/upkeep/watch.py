@@ -35,7 +35,7 @@ async def watching(service: Service, scheduler: Scheduler) -> AsyncIterator[None
         log.info("Started", extra={"fields": fields})
         yield
         log.info("Stopping")
-        await _catch_up(service.metrics)
+    await _catch_up(service.metrics)
 
 
 async def _end(task: asyncio.Task[None]) -> None:
