@@ -109,6 +109,41 @@ def test_crontab_lines_run_as_cron_runs_them(world, tmp_path):
     assert notes(nonsense).startswith("Line 11:")
 
 
+def test_a_crontab_job_is_named_by_the_start_of_its_comment(world):
+    table = """
+        # (Cron version -- $Id: crontab.c,v 2.13 $)
+        @daily one
+        # ┌─── minute
+        # │ │ │ │ │
+        @daily two
+        # * * * * * user_report.sh
+        ########
+        # Back up the shop.
+        # The warehouse reads it at four.
+        ########
+        @daily make three
+    """
+    assert [item["name"] for item in bring(world, "crontab", table)["items"]] == [
+        *("one", "two", "Back up the shop.")
+    ]
+
+
+def test_a_sixth_time_field_is_not_run_as_a_command(world):
+    table = "0 0 9 * * 1-5 report\n0 0 9 * * * report\n0 9 * * * 7z a backup"
+    verdicts = [item["verdict"] for item in bring(world, "crontab", table)["items"]]
+    assert verdicts == ["left_out", "left_out", "carried"]
+
+
+def test_a_switch_is_not_a_credential_whatever_its_name(world):
+    (item,) = bring(world, "crontab", "USE_AUTH=true\n@daily echo $USE_AUTH")["items"]
+    assert output_of(world, item) == "true\n"
+
+
+def test_a_system_event_is_heard_even_with_no_delivery(world):
+    bring(world, "openclaw", [claw(payload={"kind": "systemEvent", "text": "Tea"})])
+    assert by_name(world)["a"]["channels"] == ["inbox"]
+
+
 @pytest.mark.parametrize(("user", "options"), [("root", {}), ("mira", {"system": True})])
 def test_a_user_column_is_not_part_of_the_command(world, user, options):
     item = bring(world, "crontab", f"0 9 * * * {user} echo hi", **options)["items"][0]
@@ -167,3 +202,5 @@ def test_a_members_commands_are_sandboxed_and_theirs_alone(world):
     item = bring(member, "crontab", table)["items"][0]
     assert member.task({"id": item["task_id"]})["action"]["sandbox"]
     assert output_of(member, item) == "6\n"
+    gated = bring(member, "hermes", [hermes(script="s.sh")], scripts={"s.sh": "date"})["items"][0]
+    assert all("no network" in notes(one) for one in (item, gated))

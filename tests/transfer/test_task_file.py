@@ -39,11 +39,17 @@ def test_a_value_means_what_its_field_needs():
     assert (action.thinking, action.max_tokens, action.prompt) == ("off", 1000, "on\ntwo\n")
 
 
+def test_a_list_of_names_needs_no_brackets():
+    [spec] = specs(CLEAN.replace("thinking: off", "tools: Files, web"))
+    assert spec.action.tools == ("files", "web")
+
+
 @pytest.mark.parametrize(
     "saved",
     [
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("  ", "\t"),
+        CLEAN.replace("name: no", "name: no # a remark").replace("key: 1e3", "key: 1e3 #another"),
         CLEAN.replace("kind: daily", "Kind:\tDAILY \t").replace("tasks:", "---\n\nTasks:  "),
         "x-usual: &usual {notify: off, name: other}\n" + CLEAN.replace("notify: off", "<<: *usual"),
     ],
@@ -65,13 +71,16 @@ def test_files_as_people_write_them_read_the_same(saved):
         (CLEAN.replace("inbox", "!!python/name:os.system"), "Line 5: Tags"),
         (CLEAN + CLEAN.removeprefix("tasks:\n"), "Line 17: key: The task on line 2"),
         (f"{CLEAN}---\n{CLEAN}", "Line 16: A second document"),
+        ("tasks:\n- schedule: {kind: cron, expr: 0 9 * * 1,3}", "Line 2: 3 has no value"),
+        ("\ufeff# お茶 🍵\r\ntasks:\r\n- name: 茶 #12\r\n", "Line 3: The # would start"),
+        ("tasks:\n- schedule:\n    expr: */5 * * * *", "Line 3: .* put quotes around"),
         ("tasks:\n", "Line 1: tasks"),
         ("[" * 1_000_000, "nest"),
         ("[" * 20 + "]" * 20, "12 levels"),
         (LAUGHS, "aliases"),
         ("tasks:\n" + "- a\n" * 10_001, "10,000"),
     ],
-    ids=range(15),
+    ids=range(18),
 )
 def test_a_fault_names_its_line(text, refusal):
     with pytest.raises(Invalid, match=refusal):

@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import count
 
 from hourhand.domain.action import MAX_SCRIPT_BYTES
@@ -37,6 +38,7 @@ _SECRET_VARIABLE = re.compile(
     r"TOKEN|SECRET|PASS(?:WORD|WD|PHRASE|$|_)|_PWD$|KEY$|CREDENTIAL|WEBHOOK|AUTH$|DSN$",
     re.IGNORECASE,
 )
+_SWITCHES = {"", "0", "1", "yes", "no", "true", "false", "on", "off"}
 
 
 def _pieces(text: str) -> Iterator[tuple[str, str]]:
@@ -61,6 +63,8 @@ class Keyring:
         self._names: dict[tuple[str, str], str] = {}
         self._numbers: dict[str, Iterator[int]] = {}
         self.new: dict[str, str] = {}
+        # Searching is slow, and many jobs can share one script or one set of variables.
+        self.pieces = cache(lambda text: list(_pieces(text)))
 
     def name(self, stem: str, value: str) -> str:
         """A saved secret is used only if it has this very value, and is never overwritten."""
@@ -85,12 +89,13 @@ class Quoting:
             raise Invalid(_("A script can be at most 256 KiB."))
         parts = [
             (plain and shlex.quote(plain)) + (credential and self._from("IMPORTED", credential))
-            for plain, credential in _pieces(text)
+            for plain, credential in self._keyring.pieces(text)
         ]
         return "".join(parts) or "''"
 
     def export(self, name: str, value: str) -> str:
-        if _SECRET_VARIABLE.search(name) and value.strip() and not value.startswith("/"):
+        harmless = value.startswith("/") or value.strip().lower() in _SWITCHES
+        if _SECRET_VARIABLE.search(name) and not harmless:
             return f"export {name}={self._from(name.upper()[:80], value)}"
         return f"export {name}={self.word(value)}"
 

@@ -203,15 +203,18 @@ def _command(draft: Draft, payload: Fields, quoting: Quoting) -> None:
 
 def _delivery(draft: Draft, job: Fields, payload: Fields, preview: Fields) -> None:
     delivery = job.part("delivery")
-    if not delivery and draft.action["kind"] == "reminder":
-        draft.task["channels"] = ["inbox"]
-        return
-    if delivery.word("mode") != "none" and (delivery or payload.flag("deliver") is not False):
+    reminder = draft.action["kind"] == "reminder"
+    if delivery.word("mode") != "none" and (
+        delivery or not (reminder or payload.flag("deliver") is False)
+    ):
         kind = _route(delivery or payload)
         resolved = preview.label("label").partition("-> ")[2]
         draft.routes.append(route_kind(resolved) if kind == "last" else kind)
-    if delivery.part("completionDestination") or job.flag("notify"):
+    if delivery.part("completionDestination"):
         draft.routes.append("webhook")
+    if reminder and not draft.routes:
+        # A system event reached the main session, whatever its delivery said.
+        draft.task["channels"] = ["inbox"]
     alert = job.part("failureAlert") if job.raw("failureAlert") else Fields({})
     for destination in (delivery.part("failureDestination"), alert):
         if destination.raw("channel", "to"):
@@ -230,5 +233,7 @@ def _note_losses(draft: Draft, job: Fields) -> None:
         draft.notes.append(_("It could choose its own pace. Here it keeps to its schedule."))
     if job.raw("failureAlert") is not None:
         draft.notes.append(_("Its rules for failure alerts are not kept: failures always notify."))
+    if job.flag("notify"):
+        draft.notes.append(_("It no longer calls OpenClaw's global webhook."))
     if job.raw("description"):
         draft.notes.append(_("Its description is not kept."))

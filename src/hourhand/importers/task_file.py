@@ -106,11 +106,16 @@ def _tidied(section: Section, depth: int = 0) -> dict[str, Any]:
         if isinstance(value, Section) and depth < yaml_reader.MAX_DEPTH:
             value = _tidied(value, depth + 1)
         elif name in _LISTS and isinstance(value, str | list):
-            items = [value] if isinstance(value, str) else value
+            items = _items(name, value) if isinstance(value, str) else value
             value = [_scalar(name, item) for item in items]
         if value is not None:
             fields[name] = _scalar(name, value)
     return fields
+
+
+def _items(name: str, text: str) -> list[str]:
+    """Only a task's key can hold a comma."""
+    return [text] if name == "upstream" else [item.strip() for item in text.split(",")]
 
 
 def _scalar(name: str, value: Any) -> Any:

@@ -16,6 +16,8 @@ from hourhand.importers.files import MAX_FILE, at_line
 MAX_DEPTH = 12
 MAX_VALUES = 1_000_000
 _NULLS = {"", "~", "null", "Null", "NULL"}
+_PROSE = {"name", "text", "prompt"}
+_HASH_TAG = re.compile(r"[ \t]+#\w")
 _FIRST_INDENT = re.compile(r"^[ \t](?=[ \t]*+[^\s#])", re.MULTILINE)
 _LEADING_TABS = re.compile(r"^\t+", re.MULTILINE)
 
@@ -39,12 +41,13 @@ def line_of(section: Section, path: str | None) -> int:
 
 
 def load(text: str) -> Any:
+    text = text.removeprefix("\ufeff")
     if (indent := _FIRST_INDENT.search(text)) and indent[0] == "\t":
         # YAML forbids indenting with tabs. Two columns is what lines up under a list's dash.
         text = _LEADING_TABS.sub(lambda tabs: "  " * len(tabs[0]), text)
     content = text.encode(errors="surrogatepass")
     try:
-        return _Builder(content).document()
+        return _Builder(text, content).document()
     except yaml.MarkedYAMLError as error:
         unclosed = error.context_mark and re.search("quoted|flow|simple key", error.context or "")
         mark = error.context_mark if unclosed else error.problem_mark
@@ -55,7 +58,12 @@ def load(text: str) -> Any:
 
 
 def _not_yaml(line: int, cause: str) -> Invalid:
-    return at_line(line, _("This is not valid YAML ({cause}).", cause=cause))
+    message = _(
+        "This is not valid YAML ({cause}). Check the indentation, and put quotes around text "
+        "that starts with a symbol or holds a colon.",
+        cause=cause,
+    )
+    return at_line(line, message)
 
 
 def _line(event: Any) -> int:
@@ -67,7 +75,8 @@ def _at(event: Any, cause: str) -> Invalid:
 
 
 class _Builder:
-    def __init__(self, content: bytes) -> None:
+    def __init__(self, text: str, content: bytes) -> None:
+        self._text = text
         self._next: Any = yaml.CBaseLoader(content).get_event
         self._anchors: dict[str, tuple[Any, int, int]] = {}
         self._values = self._characters = 0
@@ -138,10 +147,23 @@ class _Builder:
                     event, _("{name} is given twice, first on line {line}.", name=name, line=line)
                 )
             section.lines[name] = _line(event)
-            section[name] = self._value(self._next(), depth + 1)
+            if type(given := self._next()) is yaml.ScalarEvent and not given.style:
+                self._refuse_if_cut(name, given, in_braces=start.flow_style)
+            section[name] = self._value(given, depth + 1)
         if "<<" in section:
             _merge(section, section.pop("<<"))
         return section
+
+    def _refuse_if_cut(self, name: str, bare: Any, *, in_braces: bool) -> None:
+        """YAML reads `{expr: 0 9 * * 1,3}` and `text: Ship #12` as less than was meant."""
+        if in_braces and not bare.value:
+            message = _("{name} has no value. Put text that holds a comma in quotes.", name=name)
+            raise _at(bare, message)
+        if name in _PROSE and _HASH_TAG.match(self._text, bare.end_mark.index):
+            message = _(
+                "The # would start a comment. Put the text in quotes, or a space after the #."
+            )
+            raise _at(bare, message)
 
 
 def _merge(section: Section, given: Any) -> None:

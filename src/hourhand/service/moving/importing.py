@@ -9,7 +9,7 @@ from typing import get_args
 from hourhand.domain.account import Actor
 from hourhand.domain.action import Equipment
 from hourhand.domain.resource import Secret
-from hourhand.domain.task import NewTask
+from hourhand.domain.task import NewTask, TaskSpec
 from hourhand.domain.transfer import ImportedJob, ImportReport, ImportRequest, Origin, Verdict
 from hourhand.domain.values import parse
 from hourhand.errors import Conflict, Forbidden, Invalid
@@ -43,6 +43,14 @@ _TICK = timedelta(microseconds=1)
 
 def _steady(schedule: Schedule, bounds: Bounds, zone: str) -> Timetable:
     return Timetable(schedule, bounds.model_copy(update={"jitter": None}), load_zone(zone))
+
+
+def _note_sandbox(draft: Draft, spec: TaskSpec) -> None:
+    code = spec.prompt.gate if spec.prompt else spec.action
+    if getattr(code, "sandbox", False):
+        draft.notes.append(
+            _("Its commands run in a sandbox, with no network and none of this machine's files.")
+        )
 
 
 class Import:
@@ -81,6 +89,7 @@ class Import:
                 task = fitting.task(draft)
                 prepared, timed = vetting.vet(task)
                 self._check_zone(draft, task)
+                _note_sandbox(draft, prepared.spec)
                 self._vetted[draft.key] = Vetted(self._with_secrets(draft, prepared), timed, True)
             except (Invalid, Forbidden) as error:
                 draft.left_out = str(error)
