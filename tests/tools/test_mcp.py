@@ -16,12 +16,14 @@ from tests.support.process import COMMAND, environment
 
 pytestmark = pytest.mark.anyio
 
+DIRECT = {"trust_env": False, "timeout": 120}
+
 
 @asynccontextmanager
 async def over_http(api, token=None, **options):
     headers = {"Authorization": f"Bearer {token or api.token}"}
     async with (
-        httpx2.AsyncClient(headers=headers, trust_env=False) as http,
+        httpx2.AsyncClient(headers=headers, **DIRECT) as http,
         Client(streamable_http_client(f"{api.url}/mcp", http_client=http), **options) as client,
     ):
         yield client
@@ -49,6 +51,7 @@ async def names(client):
 @pytest.mark.parametrize("connect", [over_http, over_stdio])
 async def test_a_task_is_previewed_then_confirmed(world, connect, mode):
     async with connect(world, mode=mode) as client:
+        assert "later or regularly" in client.instructions
         assert await names(client) == [tool.name for tool in TOOLS]
         await use(client, "schedule_create", **PULL_REQUESTS, confirm=True, fails=True)
         preview = await use(client, "schedule_create", **PULL_REQUESTS)
@@ -70,7 +73,7 @@ async def test_a_token_keeps_its_scopes_and_its_account(world):
         assert await names(client) == [tool.name for tool in TOOLS if tool.read_only]
         await use(client, "schedule_pause", task="Private", fails=True)
     async with over_http(world.user("ann")) as client:
-        assert await use(client, "schedule_list") == "No such tasks."
+        assert await use(client, "schedule_list") == "No current tasks."
         await use(client, "schedule_show", task="1", fails=True)
 
 
@@ -86,14 +89,14 @@ async def test_a_runs_token_has_its_turns_tools_until_the_turn_ends(world):
         async with over_http(world, token) as client:
             assert await names(client) == []
             await use(client, "schedule_create", **PULL_REQUESTS, fails=True)
-        rest = httpx.post(f"{world.url}/api/v1/tasks", headers=lent.headers, trust_env=False)
+        rest = httpx.post(f"{world.url}/api/v1/tasks", headers=lent.headers, **DIRECT)
         assert rest.status_code == 403
-    assert httpx.post(lent.url, headers=lent.headers, trust_env=False).status_code == 403
+    assert httpx.post(lent.url, headers=lent.headers, **DIRECT).status_code == 403
 
 
 @pytest.mark.parametrize("headers", [{}, {"Authorization": "Bearer wrong"}])
 def test_a_credential_is_needed(world, headers):
-    response = httpx.post(f"{world.url}/mcp", headers=headers, json={}, trust_env=False)
+    response = httpx.post(f"{world.url}/mcp", headers=headers, json={}, **DIRECT)
     assert (response.status_code, response.headers["www-authenticate"]) == (401, "Bearer")
 
 
@@ -103,7 +106,7 @@ async def test_the_relay_outlasts_a_restart_of_the_server(world):
         world.close()
         assert "hourhand serve" in await use(client, "schedule_list", fails=True)
         world.open()
-        assert await use(client, "schedule_list") == "No such tasks."
+        assert await use(client, "schedule_list") == "No current tasks."
 
 
 def test_the_relay_says_why_it_cannot_start(world):

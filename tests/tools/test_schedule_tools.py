@@ -51,13 +51,16 @@ def test_schedules_are_read_as_typed_in_the_persons_zone(world, talk):
 def test_a_wrong_call_names_the_argument_and_shows_a_correct_one(talk):
     for arguments, cause in [
         (HELLO, "exactly one of: at"),
-        (HELLO | {"at": "5m", "cron": "0 9 * * *"}, "exactly one of: at"),
+        (HELLO | {"every": "1d", "times": "9am"}, "every and times do not go together"),
+        (HELLO | {"days": "mon-fri"}, "times: This is needed with days"),
+        (HELLO | {"month_days": "32", "times": "9am"}, "month_days: "),
+        (HELLO | {"at": ["5m"]}, "at: Input should be a valid string"),
         (HELLO | {"at": "5m", "prompt": "Also"}, "exactly one of: remind"),
         (HELLO | {"at": "2020-01-01 09:00"}, "at: "),
         (HELLO | {"cron": "*/90 * * * *"}, "cron: "),
         (HELLO | {"every": "1m"}, "at most every 5m"),
         (HELLO | {"at": "5m", "channels": ["https://example.com/hook"]}, "channels: "),
-        (HELLO | {"at": "5m", "tools": ["web"]}, "tools: "),
+        (HELLO | {"at": "5m", "tools": ["web"]}, "tools: This goes only with prompt"),
         (HELLO | {"schedule": {"kind": "at"}}, "schedule: "),
         ({"at": "5m", "remind": "Hello"}, "name: "),
     ]:
@@ -73,6 +76,31 @@ def test_blank_arguments_count_as_omitted(world, talk):
     talk.agree("schedule_create", **HELLO, at="5m", **blanks)
     world.advance("5m")
     assert [item["text"] for item in world.inbox()] == ["Hello"]
+
+
+def test_a_list_and_text_with_commas_are_the_same(world, talk):
+    listed = {"days": ["mon", "fri"], "times": ["9am", "17:30"], "tools": "web, files"}
+    talk.agree("schedule_create", **PULL_REQUESTS | listed)
+    (task,) = world.items("/tasks")
+    assert (task["schedule"]["days"], task["schedule"]["times"], task["action"]["tools"]) == (
+        ["mon", "fri"],
+        ["09:00", "17:30"],
+        ["web", "files"],
+    )
+
+
+def test_unsetting_the_days_makes_a_task_daily(world, talk):
+    task = world.add(reminder(), {"kind": "weekly", "days": ["mon"], "times": ["09:00"]})
+    talk.agree("schedule_update", task=task["id"], clear=["days"])
+    assert world.task(task)["schedule"] == {"kind": "daily", "times": ["09:00"]}
+
+
+def test_a_long_result_is_read_whole_by_asking_for_one_run(world, talk):
+    task = world.add(reminder("word " * 3000 + "the end"))
+    for __ in range(2):
+        world.run(task)
+    assert "the end" not in talk.use("schedule_runs")
+    assert "the end" in talk.use("schedule_runs", limit=1)
 
 
 def test_a_task_gets_no_more_than_its_chat_could(world, model, tmp_path):

@@ -2,21 +2,29 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
-from pydantic.json_schema import SkipJsonSchema
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from hourhand.domain.values import MAX_ID, LongLine
 
-Typed = str | SkipJsonSchema[None]
-Names = Annotated[list[str], Field(fail_fast=True)] | SkipJsonSchema[None]
-Flag = bool | SkipJsonSchema[None]
-Number = int | SkipJsonSchema[None]
+
+def _joined(given: object) -> object:
+    return ",".join(map(str, given)) if isinstance(given, list) else given
+
+
+def _split(given: object) -> object:
+    return [name.strip() for name in given.split(",")] if isinstance(given, str) else given
+
+
+# Models send a list for text with commas in it, and the other way round.
+Listed = Annotated[str, BeforeValidator(_joined)] | None
+Names = Annotated[list[str], Field(fail_fast=True), BeforeValidator(_split)] | None
 RowId = Annotated[int, Field(ge=1, le=MAX_ID)]
 
 
 def _lean(schema: dict[str, Any]) -> None:
     """Every word of a schema is paid for on every turn."""
     for part in (schema, *schema["properties"].values()):
+        part |= part.pop("anyOf", [{}])[0]  # An optional argument is omitted, not null.
         for noise in ("title", "default", "minimum", "maximum", "maxLength"):
             part.pop(noise, None)
     schema.pop("description", None)
@@ -48,88 +56,93 @@ class OneTask(Flat):
 
 
 class Listing(Flat):
-    search: Typed = None
+    search: str | None = None
     """Part of the name."""
     state: Literal["current", "finished"] = "current"
-    cursor: Typed = None
+    """Current by default. A one-off that has run is finished."""
+    cursor: str | None = None
 
 
 class History(Flat):
-    task: LongLine | SkipJsonSchema[None] = None
+    task: LongLine | None = None
     """Id or name. Omit for all."""
     limit: int = Field(5, ge=1, le=20)
-    """Up to 20."""
+    """Up to 20. The fewer, the more of each result."""
 
 
 class When(Flat):
-    at: Typed = None
+    at: str | None = None
     """Once, as typed: 20m, tomorrow 9am, 2027-10-30 10:00."""
-    every: Typed = None
-    """Interval: 90m, 2d."""
-    times: Typed = None
-    """Times of day: 09:00,17:30. Daily unless days are given."""
-    days: Typed = None
-    """Weekdays: mon-fri."""
-    month_days: Typed = None
-    """1,15,last"""
-    cron: Typed = None
-    timezone: Typed = None
+    every: str | None = None
+    """Interval: 90m, 2d. For a time of day, use times."""
+    times: Listed = None
+    """Recurring: 09:00,17:30. Daily unless days are given."""
+    days: Listed = None
+    """With times: mon-fri, or sat,sun."""
+    month_days: Listed = None
+    """With times: 1,15,last."""
+    cron: str | None = None
+    timezone: str | None = None
     """IANA. Omit for the person's."""
-    start: Typed = None
-    end: Typed = None
-    active_hours: Typed = None
+    start: str | None = None
+    """First date."""
+    end: str | None = None
+    """Last date."""
+    active_hours: str | None = None
     """09:00-18:00"""
-    working_days: Typed = None
+    working_days: str | None = None
     """Only this country's: JP."""
-    max_runs: Number = None
+    max_runs: int | None = None
 
 
 class Confirmable(Flat):
     confirm: bool = False
-    preview_id: RowId | SkipJsonSchema[None] = None
+    preview_id: RowId | None = None
 
     def asked(self) -> dict[str, Any]:
         return self.model_dump(exclude_defaults=True, exclude=set(Confirmable.model_fields))
 
 
 class Draft(Confirmable, When):
-    name: Typed = None
-    manual: Flag = None
-    """No schedule."""
-    remind: Typed = None
+    name: str | None = None
+    manual: bool | None = None
+    """Runs only when asked."""
+    remind: str | None = None
     """Text to send as is; costs nothing."""
-    prompt: Typed = None
-    """Self-contained job for an agent."""
-    script: Typed = None
+    prompt: str | None = None
+    """An agent's whole job, without the schedule. It cannot see this chat."""
+    script: str | None = None
     """Source; runs sandboxed, with no network."""
-    language: Literal["bash", "python"] | SkipJsonSchema[None] = None
+    language: Literal["bash", "python"] | None = None
     tools: Names = None
-    """For a prompt: web, files, shell, memory. None by default."""
+    """What the prompt needs of: web, files, shell, memory. With none it can look nothing up."""
     mcp_servers: Names = None
     secrets: Names = None
     skills: Names = None
-    project: Typed = None
-    chat: Typed = None
+    project: str | None = None
+    """A name from schedule_options, not a path."""
+    chat: str | None = None
     """A pinned chat's id, or: this. Omit for a new chat each run."""
     upstream: Names = None
     """Ids of tasks whose results it gets."""
-    only_when_it_matters: Flag = None
+    only_when_it_matters: bool | None = None
+    """Stay quiet if there is no news."""
     channels: Names = None
-    """Names to send results to."""
+    """For results; names from schedule_options. Omit for the usual."""
 
 
 class Creation(Draft):
-    agent: Typed = None
+    agent: str | None = None
 
 
 class Reference(Confirmable):
-    task: LongLine | SkipJsonSchema[None] = None
+    task: LongLine | None = None
     """Id or name."""
 
 
 class Edit(Draft, Reference):
     clear: Names = None
-    """Arguments to unset."""
+    """Arguments to unset: tools, end. Unset days to make it daily."""
 
 
 class Deletion(Reference):
@@ -139,6 +152,7 @@ class Deletion(Reference):
 
 class Item(Flat):
     item: RowId
+    """Its number in inbox_list."""
 
 
 class Snooze(Item):

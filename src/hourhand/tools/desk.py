@@ -12,7 +12,7 @@ from hourhand.domain.resource import INBOX, ResourceKind
 from hourhand.domain.run import Run, RunFilter
 from hourhand.domain.task import Task, TaskFilter, TaskSpec
 from hourhand.domain.values import Paging, parse
-from hourhand.errors import Invalid
+from hourhand.errors import Invalid, NotFound
 from hourhand.schedule.zones import load_zone
 from hourhand.service.explanations import PreviewRequest
 from hourhand.service.proposals import Call, Proposals, Verb
@@ -21,7 +21,8 @@ from hourhand.service.task_summary import summary
 from hourhand.tools import arguments, drafts
 
 MOST_LISTED = 50
-MOST_QUOTED = 2000
+MOST_QUOTED = 20_000
+"""Characters of results in one answer, shared between them."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,8 @@ class Desk:
             self.actor, parse(TaskFilter, wanted | {"limit": MOST_LISTED})
         )
         more = [f"More: cursor={page.next_cursor}"] if page.next_cursor else []
-        return "\n".join([*map(self._task_line, page.items), *more]) or "No such tasks."
+        none = f"No {given.state} task" + (" has that in its name." if given.search else "s.")
+        return "\n".join([*map(self._task_line, page.items), *more]) or none
 
     def show(self, given: arguments.OneTask) -> str:
         task = self._find(given.task)
@@ -119,14 +121,15 @@ class Desk:
     def runs(self, given: arguments.History) -> str:
         task_id = self._find(given.task).id if given.task else None
         page = self.service.runs.page(self.actor, RunFilter(task_id=task_id, limit=given.limit))
-        return "\n".join(map(self._run_text, page.items)) or "No runs yet."
+        told = (self._run_text(run, MOST_QUOTED // len(page.items)) for run in page.items)
+        return "\n".join(told) or "No runs yet."
 
     def inbox(self, given: arguments.Flat) -> str:
         page = self.service.inbox.page(self.actor, InboxFilter(done=False, limit=10))
         items = [
             fenced(
                 f"item {item.id}, {item.kind}: {item.title}",
-                _start_of(item.text),
+                _start_of(item.text, MOST_QUOTED // len(page.items)),
                 self._time(item.updated_at),
             )
             for item in page.items
@@ -144,7 +147,11 @@ class Desk:
     def _find(self, reference: str | None) -> Task:
         if not reference:
             raise Invalid("Say which, by id or name.", field="task")
-        return self.service.tasks.find(self.actor, reference)
+        try:
+            return self.service.tasks.find(self.actor, reference)
+        except NotFound as missing:
+            advice = "Give its whole name, or its id as a bare number; schedule_list has both."
+            raise NotFound(f"{missing.message} {advice}") from None
 
     def _names(self, kind: ResourceKind) -> list[str]:
         page = self.service.resources.page(self.actor, kind, Paging(limit=MOST_LISTED))
@@ -158,15 +165,15 @@ class Desk:
         cells = (task.action.kind, task.description, task.state, task.state_reason, next_run)
         return " | ".join([f"Task {task.id}", task.name, *filter(None, cells)])
 
-    def _run_text(self, run: Run) -> str:
+    def _run_text(self, run: Run, room: int = MOST_QUOTED) -> str:
         when = self._time(run.started_at or run.scheduled_for or run.created_at)
         undelivered = "not yet delivered" if run.undelivered else None
         cells = (run.task_name, when, run.status, run.explanation, undelivered)
         said = {"output": run.output, "error": run.error}
-        quoted = [fenced(source, _start_of(text)) for source, text in said.items() if text]
+        quoted = [fenced(source, _start_of(text, room)) for source, text in said.items() if text]
         return "\n".join([" | ".join([f"Run {run.id}", *filter(None, cells)]), *quoted])
 
 
-def _start_of(text: str) -> str:
-    rest = len(text) - MOST_QUOTED
-    return f"{text[:MOST_QUOTED]}\n[… {rest:,} more characters]" if rest > 0 else text
+def _start_of(text: str, room: int) -> str:
+    rest = len(text) - room
+    return f"{text[:room]}\n[… {rest:,} more characters]" if rest > 0 else text

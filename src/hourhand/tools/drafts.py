@@ -1,6 +1,6 @@
 """From a tool's flat arguments to the one task model, and back for the names in refusals."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 from hourhand.domain.action import Kind
@@ -11,6 +11,8 @@ from hourhand.errors import Invalid
 _BOUNDS = ("start", "end", "active_hours", "working_days", "max_runs")
 _EQUIPMENT = ("tools", "mcp_servers", "secrets", "skills", "project")
 _BODIES: dict[str, Kind] = {"remind": "reminder", "prompt": "agent", "script": "script"}
+_BODY_OF = {kind: name for name, kind in _BODIES.items()}
+_FOR_PROMPTS = ("tools", "mcp_servers", "skills", "project", "chat", "upstream")
 _PATHS = {
     **{name: name for name in ("name", "agent", "timezone", "channels")},
     **{name: f"bounds.{name}" for name in _BOUNDS},
@@ -22,7 +24,11 @@ _PATHS = {
 }
 _SCHEDULE = ("at", "every", "times", "days", "month_days", "cron", "manual")
 _ARGUMENTS = {path: name for name, path in _PATHS.items()} | {"schedule.expr": "cron"}
-_ONE_SCHEDULE = "Give exactly one of: at; every; times, alone or with days or month_days; cron."
+_DAYS = {"days", "month_days"}
+_ONE_SCHEDULE = (
+    "Give exactly one of: at, for once; every, for an interval; times, for every day; "
+    "times with days or month_days; cron."
+)
 
 
 def new_task(given: Mapping[str, Any], chat: Chat | None) -> dict[str, Any]:
@@ -48,26 +54,38 @@ def timing(given: Mapping[str, Any]) -> dict[str, Any]:
 
 def changes(given: Mapping[str, Any], task: Task, chat: Chat | None) -> dict[str, Any]:
     cleared: dict[str, Any] = {}
-    for name in given.get("clear", ()):
+    saved, clear = task.schedule.model_dump(mode="json"), given.get("clear", ())
+    if _DAYS.intersection(clear) and "days" in saved:
+        given, saved = {"times": saved["times"], **given}, {}
+    for name in sorted({*clear} - _DAYS):
         if name not in _PATHS:
             raise Invalid(f"{name} cannot be unset.", field="clear")
         cleared[name] = [] if name == "channels" else None
     for name, kind in _BODIES.items():
         if name in given and kind != task.action.kind:
-            raise Invalid(f"This is a task of the kind {task.action.kind}, which cannot change.")
+            raise Invalid(
+                f"This task is of the kind {task.action.kind}, which cannot change. "
+                f"Give {_BODY_OF[task.action.kind]}, or create another task.",
+                field=name,
+            )
     edit = _placed({**given, **cleared}, chat, task.action.kind)
-    if schedule := _schedule(given, task.schedule.model_dump(mode="json")):
+    if schedule := _schedule(given, saved):
         edit["schedule"] = schedule
     return edit
 
 
-def argument_for(path: str) -> str:
+def argument_for(path: str, given: Container[str]) -> str:
     named = ".".join(step for step in path.split(".") if not step.isdecimal())
+    if named == "schedule.days" and "month_days" in given:
+        return "month_days"
     return _ARGUMENTS.get(named, named.removeprefix("schedule."))
 
 
 def _placed(given: Mapping[str, Any], chat: Chat | None, kind: Kind) -> dict[str, Any]:
     given = dict(given)
+    for name in _FOR_PROMPTS:
+        if kind != "agent" and given.get(name):
+            raise Invalid(f"This goes only with prompt, not with {_BODY_OF[kind]}.", field=name)
     if given.get("chat") == "this":
         if not chat:
             raise Invalid("This is not one of Hourhand's chats. Give an id.", field="chat")
@@ -87,7 +105,7 @@ def _placed(given: Mapping[str, Any], chat: Chat | None, kind: Kind) -> dict[str
 def _schedule(given: Mapping[str, Any], saved: Mapping[str, Any]) -> dict[str, Any] | None:
     """New times keep a saved schedule's days, and new days keep its times."""
     times = given.get("times") or saved.get("times")
-    match [name for name in _SCHEDULE if given.get(name)]:
+    match named := [name for name in _SCHEDULE if given.get(name)]:
         case []:
             return None
         case ["at" | "every" as kind]:
@@ -102,4 +120,6 @@ def _schedule(given: Mapping[str, Any], saved: Mapping[str, Any]) -> dict[str, A
             return {"kind": "weekly", "days": given["days"], "times": times}
         case ["month_days"] | ["times", "month_days"] if times:
             return {"kind": "monthly", "days": given["month_days"], "times": times}
-    raise Invalid(_ONE_SCHEDULE)
+        case ["days" | "month_days" as days]:
+            raise Invalid(f"This is needed with {days}. Ask the person when.", field="times")
+    raise Invalid(f"{' and '.join(named)} do not go together. {_ONE_SCHEDULE}")

@@ -6,19 +6,18 @@ from contextlib import asynccontextmanager
 import httpx2
 from mcp import Client, MCPError, types
 from mcp.client.streamable_http import streamable_http_client
-from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from hourhand.client.discovery import START_ONE, find_server, is_loopback
 from hourhand.errors import HourhandError, Unavailable
-from hourhand.tools.mcp_server import VERSION, text_result
+from hourhand.tools.mcp_server import server_with, text_result
 
 TIMEOUT = httpx2.Timeout(120, connect=10)
 
 
 async def relay() -> None:
     """Until standard input ends."""
-    server = Server("hourhand", version=VERSION, on_list_tools=_list_tools, on_call_tool=_call_tool)
+    server = server_with(_list_tools, _call_tool)
     async with stdio_server() as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())
 

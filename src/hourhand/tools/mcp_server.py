@@ -1,6 +1,6 @@
 """Tools as an MCP server. Importing this is slow."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -11,10 +11,27 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from pydantic import BaseModel
 from starlette.types import Receive, Scope, Send
 
+from hourhand.domain.briefing import DATA
 from hourhand.domain.tool import Tool
 from hourhand.errors import HourhandError, NotFound
 
 VERSION = version("hourhand")
+# Some clients show the model only this until it goes looking for a tool.
+INSTRUCTIONS = (
+    "Hourhand runs reminders, scripts and agent prompts on a schedule, even after this session "
+    "ends. Use it when the person wants something done later or regularly, or asks what is "
+    f"scheduled or how a run went. {DATA}"
+)
+
+
+def server_with(list_tools: Callable[..., Any], call_tool: Callable[..., Any]) -> Server:
+    return Server(
+        "hourhand",
+        version=VERSION,
+        instructions=INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
 
 
 async def serve(tools: Sequence[Tool[Any]], scope: Scope, receive: Receive, send: Send) -> None:
@@ -35,7 +52,7 @@ async def serve(tools: Sequence[Tool[Any]], scope: Scope, receive: Receive, send
         except HourhandError as refusal:
             return text_result(str(refusal), failed=True)
 
-    server = Server("hourhand", version=VERSION, on_list_tools=list_tools, on_call_tool=call_tool)
+    server = server_with(list_tools, call_tool)
     manager = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
     async with manager.run():
         await manager.handle_request(scope, receive, send)

@@ -48,7 +48,7 @@ TOOLS = (
     ),
     Definition(
         "schedule_preview",
-        "When a schedule would fire.",
+        "When a schedule would fire. Not needed before schedule_create, which shows this too.",
         arguments.When,
         Desk.preview,
         '{"days": "mon-fri", "times": "09:00"}',
@@ -56,8 +56,8 @@ TOOLS = (
     ),
     Definition(
         "schedule_create",
-        "Schedule a task. Give name; one of at, every, times, cron; and one of remind, prompt,"
-        " script." + _TWO_STEPS,
+        "Schedule a reminder, agent job or script. Give name; one of at, every, times, cron; and"
+        " one of remind, prompt, script." + _TWO_STEPS,
         arguments.Creation,
         Desk.create,
         '{"name": "News", "days": "mon-fri", "times": "09:00", "prompt": "Summarise the news", '
@@ -70,7 +70,9 @@ TOOLS = (
         Desk.update,
         '{"task": "Morning brief", "times": "10:00"}',
     ),
-    Definition("schedule_pause", "Pause a task.", arguments.OneTask, Desk.pause, _TASK),
+    Definition(
+        "schedule_pause", "Stop a task until it is resumed.", arguments.OneTask, Desk.pause, _TASK
+    ),
     Definition("schedule_resume", "Resume a task.", arguments.OneTask, Desk.resume, _TASK),
     Definition(
         "schedule_delete",
@@ -79,7 +81,13 @@ TOOLS = (
         Desk.delete,
         _TASK,
     ),
-    Definition("schedule_run", "Start a task now.", arguments.OneTask, Desk.run, _TASK),
+    Definition(
+        "schedule_run",
+        "Start a task now, without waiting for it. schedule_runs gives the result.",
+        arguments.OneTask,
+        Desk.run,
+        _TASK,
+    ),
     Definition(
         "schedule_runs",
         "The latest runs, with their results.",
@@ -118,5 +126,5 @@ async def _answer(method: Callable[[Desk, Any], str], desk: Desk, given: argumen
     try:
         return await asyncio.to_thread(method, desk, given)
     except HourhandError as refusal:
-        refusal.field = refusal.field and drafts.argument_for(refusal.field)
+        refusal.field = refusal.field and drafts.argument_for(refusal.field, given.model_fields_set)
         raise
