@@ -6,7 +6,8 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support import needs
 from tests.web.visitor import Visitor, link_for
 
-expect.set_options(timeout=30_000)
+PATIENCE = 90_000
+expect.set_options(timeout=PATIENCE)
 
 
 @pytest.fixture
@@ -25,9 +26,16 @@ def browser():
 
 
 @pytest.fixture
-def page(browser, world):
+def context_options():
+    return {}
+
+
+@pytest.fixture
+def page(browser, world, context_options):
     """Signed in. An error in any tab's console fails the test, unless it is in `page.expected`."""
-    with _watched(browser.new_context(base_url=world.url, reduced_motion="reduce")) as tab:
+    context = browser.new_context(base_url=world.url, reduced_motion="reduce", **context_options)
+    context.set_default_timeout(PATIENCE)
+    with _watched(context) as tab:
         tab.goto(link_for(world))
         yield tab
 

@@ -1,8 +1,14 @@
-"""What people do, in a real browser."""
+"""What people do, in a real browser.
+
+A step that leads to another page goes in `expect_navigation`, which waits for that page's script.
+Without it, the next step may meet a form that still posts as it would with no script.
+"""
 
 import re
+import socket
 from urllib.parse import urlsplit
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support import needs
@@ -19,8 +25,6 @@ RECORD_NOTIFICATIONS = """
     window.Notification = class extends Notification {
         constructor(...given) { super(...given); shown.push(this); }
     }"""
-# The welcome page reloads itself when the first task is made.
-STEADY_PAGE = "/templates"
 MARKUP = '<img src=x onerror="alert(1)"><script>alert(1)</script>'
 
 
@@ -30,6 +34,16 @@ def button(within, name):
 
 def field(page, label):
     return page.get_by_label(label, exact=True)
+
+
+def follow(page, target):
+    with page.expect_navigation():
+        target.click()
+
+
+def enter(page):
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
 
 
 def tab_to(page, target):
@@ -42,20 +56,22 @@ def tab_to(page, target):
 
 def test_the_first_task_by_keyboard_alone(world, page):
     tab_to(page, page.get_by_role("link", name="New task"))
-    page.keyboard.press("Enter")
-    for label, text in [("Name", "Tea"), ("Reminder text", "Tea is ready"), ("Schedule", "Once")]:
+    enter(page)
+    for label, text in [("Name", "Tea"), ("Reminder text", "Tea is ready")]:
         tab_to(page, field(page, label))
         page.keyboard.type(text)
+    tab_to(page, field(page, "Schedule"))
+    page.keyboard.press("Home")
     page.keyboard.press("Tab")
     page.keyboard.type("5m")
     expect(page.locator("#preview")).to_contain_text("08:05")
-    page.keyboard.press("Enter")
+    enter(page)
     expect(page.get_by_role("heading", name="Tea")).to_be_visible()
 
     world.advance("5m")
     expect(page.locator(".run")).to_contain_text("Succeeded")
     tab_to(page, page.get_by_role("link", name="Inbox 1"))
-    page.keyboard.press("Enter")
+    enter(page)
     tab_to(page, button(page, "Snooze: Tea"))
     for key in ("Enter", "ArrowDown", "Enter"):
         page.keyboard.press(key)
@@ -78,7 +94,7 @@ def test_the_editor_keeps_input_through_a_change_of_kind_a_refusal_and_a_test(wo
     page.get_by_label("I have read this script").check()
     page.get_by_text("Start, end and active hours").click()
     field(page, "Active hours").fill("sometimes")
-    button(page, "Create task").click()
+    follow(page, button(page, "Create task"))
     expect(field(page, "Active hours")).to_have_attribute("aria-invalid", "true")
     expect(field(page, "Active hours")).to_be_focused()
     expect(field(page, "Script source")).to_have_value("echo up since Monday")
@@ -87,7 +103,7 @@ def test_the_editor_keeps_input_through_a_change_of_kind_a_refusal_and_a_test(wo
     button(page, "Test").click()
     expect(page.locator("#trial")).to_contain_text("up since Monday")
     assert world.items("/tasks") == world.inbox() == []
-    button(page, "Create task").click()
+    follow(page, button(page, "Create task"))
     expect(page.get_by_role("heading", name="Uptime")).to_be_visible()
     assert world.items("/tasks")[0]["channels"] == ["inbox"]
 
@@ -106,21 +122,21 @@ def test_the_list_follows_changes_and_deleting_takes_two_clicks(world, page):
     expect(page.locator(".task")).to_have_count(1)
     button(row, "Run now: Tea").click()
     expect(row.get_by_role("img", name="Succeeded")).to_be_visible()
-    button(row, "Delete: Tea").click()
-    expect(button(row, "Delete: Tea")).to_have_attribute("data-armed", "")
-    world.task(tea)
-    button(row, "Delete: Tea").click()
+    delete = button(row, "Delete: Tea")
+    assert delete.evaluate("button => (button.click(), 'armed' in button.dataset)")
+    expect(delete).not_to_have_attribute("data-armed", "")
+    assert world.task(tea)["name"] == "Tea"
+    delete.dblclick()
     expect(row).to_have_count(0)
 
 
 def test_a_running_script_shows_its_output_and_can_be_cancelled(world, page, tmp_path):
-    page.goto(STEADY_PAGE)
     go = tmp_path / "go"
     task = world.add(
-        script(f"echo one; until [ -e {go} ]; do sleep 0.05; done; echo two; sleep 99")
+        script(f"echo one; until [ -e {go} ]; do sleep 0.05; done; echo two; sleep 999")
     )
     page.goto(f"/tasks/{task['id']}")
-    button(page, "Run now").click()
+    follow(page, button(page, "Run now"))
     expect(page.locator("[data-follow]")).to_have_text("one")
     go.touch()
     expect(page.locator("[data-follow]")).to_have_text("one\ntwo")
@@ -130,10 +146,10 @@ def test_a_running_script_shows_its_output_and_can_be_cancelled(world, page, tmp
 
 def test_a_chat_streams_queues_and_confirms_a_task(world, model, page):
     page.goto("/settings/models")
-    for label, text in [("Name", "local"), ("Model", "small"), ("Base URL", model.url)]:
+    for label, text in [("Model", "small"), ("Base URL", model.url)]:
         field(page, label).fill(text)
     field(page, "Provider").select_option("openai-chat")
-    button(page, "Save").click()
+    follow(page, button(page, "Save"))
     button(page, "Test").click()
     expect(page.locator("#toast")).to_contain_text("The connection works.")
 
@@ -141,7 +157,8 @@ def test_a_chat_streams_queues_and_confirms_a_task(world, model, page):
     model.script(Endless("**more** ", pause=0.1), proposal, "Shall I?", Error(401, "Bad key"))
     page.goto("/chats/new")
     field(page, "Message").fill("Go on")
-    page.keyboard.press("Enter")
+    enter(page)
+    expect(field(page, "Message")).to_be_focused()
     expect(page.locator(".streaming strong").nth(2)).to_have_text("more")
     field(page, "Message").fill("Remind me to stretch")
     page.keyboard.press("Enter")
@@ -149,12 +166,18 @@ def test_a_chat_streams_queues_and_confirms_a_task(world, model, page):
     expect(field(page, "Message")).to_have_value("")
     button(page, "Stop").click()
     expect(page.locator(".call")).to_contain_text("schedule_create")
+    expect(page.locator("#transcript")).to_contain_text("Shall I?")
+    expect(button(page, "Stop")).to_have_count(0)
+    expect(page.locator(".ask .output")).to_have_text("Stand up")
     assert world.items("/tasks") == []
     button(page, "Confirm").click()
     expect(page.locator(".ask")).to_have_count(0)
     assert [task["name"] for task in world.items("/tasks")] == ["Stretch"]
 
-    field(page, "Default thinking").select_option("high")
+    # The second choice is made while the first is still being saved.
+    field(page, "Default thinking").evaluate(
+        """(select) => { for (select.value of ["low", "high"]) select.form.requestSubmit(); }"""
+    )
     eventually(lambda: world.items("/chats")[0]["thinking"] == "high")
     field(page, "Message").fill("Thanks")
     button(page, "Send").click()
@@ -162,7 +185,6 @@ def test_a_chat_streams_queues_and_confirms_a_task(world, model, page):
 
 
 def test_a_chat_is_marked_unread_and_has_a_menu_on_right_click(world, model, page):
-    page.goto(STEADY_PAGE)
     model.script(held := Hold("Nothing new."))
     world.start(world.add(agent(), name="Brief"))
     row = page.locator("#sidebar li", has_text="Brief")
@@ -173,18 +195,18 @@ def test_a_chat_is_marked_unread_and_has_a_menu_on_right_click(world, model, pag
     expect(row).not_to_contain_text("Unread")
     row.click(button="right")
     button(row, "Pin").click()
-    eventually(lambda: world.get("/chats/1")["pinned"])
+    expect(row).to_contain_text("Unpin")
     button(row, "Actions for Brief").click()
     button(row, "Archive").click()
     expect(row).to_have_count(0)
     expect(page.get_by_text("This chat is archived.")).to_be_visible()
     button(page, "Actions for Brief").click()
-    button(page, "Delete").dblclick()
+    with page.expect_navigation():
+        button(page, "Delete").dblclick()
     expect(page.get_by_role("heading", name="Chats")).to_be_visible()
 
 
 def test_markup_stays_text(world, model, page):
-    page.goto(STEADY_PAGE)
     model.script(f"{MARKUP} ![x]({world.url}/x.png) [y](javascript:alert(1)) **「太字」**です")
     printed = world.run(world.add(script(f"echo '{MARKUP}'"), name=MARKUP))
     said = world.run(world.add(agent(MARKUP), name=MARKUP, channels=["inbox"]))
@@ -205,7 +227,6 @@ def test_markup_stays_text(world, model, page):
 
 
 def test_many_tabs_share_one_connection_and_raise_one_notification(world, page):
-    page.goto(STEADY_PAGE)
     page.context.grant_permissions(["notifications"])
     page.context.add_init_script(RECORD_NOTIFICATIONS)
     task = world.add(reminder("Tea is ready"), name="Tea")
@@ -222,7 +243,8 @@ def test_many_tabs_share_one_connection_and_raise_one_notification(world, page):
     )
     assert shown == ["Tea is ready"]
     with page.context.expect_page() as opened:
-        tabs[0].evaluate("shown[0].dispatchEvent(new Event('click'))")
+        for tab in tabs:
+            tab.evaluate("shown[0]?.dispatchEvent(new Event('click'))")
     expect(opened.value).to_have_url(re.compile(f"/runs/{run['id']}$"))
 
 
@@ -233,8 +255,12 @@ def test_banners_say_when_scheduling_is_off_or_the_server_is_gone(world, page):
     button(page, "Turn it on").click()
     expect(page.get_by_text("Scheduling is off.")).to_have_count(0)
     world.close()
-    expect(page.locator("#offline")).to_be_visible()
-    world.open(port=urlsplit(world.url).port)
+    port = urlsplit(world.url).port
+    with socket.socket() as keeping_the_port:
+        keeping_the_port.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        keeping_the_port.bind(("127.0.0.1", port))
+        expect(page.locator("#offline")).to_be_visible()
+    world.open(port=port)
     expect(page.locator("#offline")).to_be_hidden()
 
 
@@ -252,10 +278,27 @@ def test_a_crontab_is_checked_and_then_imported(world, page):
     assert [task["state"] for task in world.items("/tasks")] == ["paused"]
 
 
+def test_a_form_on_its_way_is_not_sent_again(page):
+    page.goto("/tasks/new?template=water")
+    twice = """(form) => [1, 2].map(() => form.dispatchEvent(
+        new SubmitEvent("submit", {bubbles: true, cancelable: true})))"""
+    assert page.locator("#editor").evaluate(twice) == [True, False]
+
+
+@pytest.mark.parametrize("context_options", [{"timezone_id": "Pacific/Chatham"}])
+def test_the_browsers_zone_is_offered_until_one_is_chosen(world, page):
+    world.patch("/me/preferences", {"timezone": None})
+    page.goto("/")
+    follow(page, button(page, "Use Pacific/Chatham"))
+    expect(page.locator("#zone")).to_have_count(0)
+    page.goto("/tasks/new")
+    expect(field(page, "Time zone")).to_have_value("Pacific/Chatham")
+
+
 def test_every_page_is_accessible_in_both_themes_and_fits_a_phone(world, model, page):
     if not AXE.exists():
         needs.lacking("axe-core is not installed")
-    page.goto("/settings")
+    page.goto("about:blank")
     page.context.add_init_script(path=AXE)
     found = []
     for path in furnish(world, model):

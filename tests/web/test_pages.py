@@ -41,6 +41,11 @@ def test_quiet_runs_fold_and_a_failure_never_does(world, visitor):
     )
 
 
+def test_a_failed_scripts_row_gives_its_last_words(world, visitor):
+    world.run(world.add(script("printf 'copying\\nno space left\\n' >&2; exit 3")))
+    assert "The script ended with an error. no space left<" in visitor.get("/runs").text
+
+
 def test_the_week_holds_what_ran_and_what_is_coming(both_databases, tmp_path):
     with World(tmp_path / "home", database_url=both_databases) as world:
         world.patch("/me/preferences", {"timezone": "UTC"})

@@ -2,12 +2,14 @@
 
 import hashlib
 from functools import cache, lru_cache
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
 
 from hourhand import i18n
+from hourhand.domain.run import Run
 from hourhand.web import figures, labels
 
 if TYPE_CHECKING:
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
 
 STATIC = Path(__file__).with_name("static")
 MOST_MARKDOWN = 100_000
+HEADLINE = 200
 
 
 def render(template: str, **context: Any) -> str:
@@ -47,9 +50,24 @@ def _html(text: str) -> Markup:
     return Markup(html)
 
 
-def gist(text: str) -> str:
-    """Markdown as one line of plain text."""
-    return Markup(_markdown().render(text)).striptags()
+def headline(run: Run) -> str:
+    """One line on how a run went. A program's last words are most often the cause."""
+    if run.explanation:
+        last_words = (run.error or "").rstrip().rpartition("\n")[2][:HEADLINE]
+        return i18n.sentences(run.explanation, last_words if run.exit_code else None)
+    if run.quiet:
+        return i18n._("Nothing to report.")
+    start = run.output[:HEADLINE]
+    return Markup(_markdown().render(start)).striptags() if run.kind == "agent" else start
+
+
+def passages(preview: str) -> list[tuple[bool, str]]:
+    """A task's preview in stretches, each with whether it quotes the task's own text."""
+    stretches = groupby(preview.split("\n"), lambda line: line.startswith("> "))
+    return [
+        (quoted, "\n".join(line.removeprefix("> ") for line in lines))
+        for quoted, lines in stretches
+    ]
 
 
 @cache
@@ -81,7 +99,8 @@ def _environment() -> "Environment":
     )
     environment.filters.update(
         markdown=markdown,
-        gist=gist,
+        headline=headline,
+        passages=passages,
         number=figures.number,
         compact=figures.compact,
         money=figures.money,

@@ -31,6 +31,11 @@ class Times:
     def plain(self, moment: datetime) -> str:
         return f"{self.date_of(moment)} {self.clock(moment)}"
 
+    def brief(self, moment: datetime) -> str:
+        """The time if it is today, or else the day."""
+        local = moment.astimezone(self.zone)
+        return f"{local:%H:%M}" if local.date() == self.now.date() else self.day(local, "MMMd")
+
     def at(self, moment: datetime) -> Markup:
         return _TIME.format(moment.isoformat(), self.zone.key or "", "", self.plain(moment))
 
@@ -47,7 +52,7 @@ class Times:
         if not (start and end):
             return ""
         if (seconds := (end - start).total_seconds()) < 60:
-            return _("{seconds} s", seconds=round(seconds, 1))
+            return _("{seconds} s", seconds=round(seconds, 1) or "<0.1")
         return duration_in_words(timedelta(seconds=round(seconds)))
 
 

@@ -79,7 +79,10 @@ def _from_form(visit: Visit) -> Values:
 
 @pages.post("/settings/{section}", again=listing)
 def create(visit: Visit, section: str) -> Response:
-    spec = parse(SPECS[_kind(section)], filled(_from_form(visit)))
+    given = filled(_from_form(visit))
+    if "provider" in given:
+        given.setdefault("name", given["provider"])
+    spec = parse(SPECS[_kind(section)], given)
     return _after_saving(visit, section, visit.service.resources.create(visit.me, spec))
 
 

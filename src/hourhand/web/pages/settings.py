@@ -29,6 +29,12 @@ def save_preferences(visit: Visit) -> Response:
         return visit.go("/settings", _("Saved."))
 
 
+@pages.post("/settings/zone")
+def set_zone(visit: Visit) -> Response:
+    visit.service.accounts.set_preferences(visit.me, {"timezone": visit.text("timezone")})
+    return visit.go("/", _("Saved."))
+
+
 @pages.post("/settings/scheduling")
 def set_scheduling(visit: Visit) -> Response:
     visit.service.overview.set_scheduling(visit.me, visit.text("on") == "true")

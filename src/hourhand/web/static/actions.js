@@ -1,43 +1,39 @@
 // Forms that act without leaving the page, and the toast that says how it went.
-import { debounced, on, parse, request } from "./dom.js";
-import { refresh, toEnd } from "./live.js";
+import { debounced, on, parse, request, showPage } from "./dom.js";
+import { hold, refresh, release, toEnd } from "./live.js";
 
 const SECOND_CLICK_WITHIN = 4000;
+const RESEND_AFTER = 10_000;
 
 const toast = document.getElementById("toast");
+const hasKeyboard = matchMedia("(pointer: fine)").matches || !navigator.maxTouchPoints;
 let fading;
 
 function say(text, bad = false) {
   toast.textContent = text;
-  toast.classList.toggle("bad", bad);
+  toast.className = bad ? "toast bad" : "toast";
   clearTimeout(fading);
-  fading = setTimeout(() => toast.replaceChildren(), bad ? 12_000 : 4000);
+  fading = setTimeout(() => toast.classList.add("faded"), bad ? 12_000 : 4000);
 }
 
 /** Gives the server's short answer, or null once the outcome has been shown. */
 export async function submit(form, body) {
-  if (form.ariaBusy) return null;
   form.ariaBusy = "true";
   const upload = "upload" in form.dataset;
   const response = await request(form.getAttribute("action"), upload ? body : new URLSearchParams(body));
   form.ariaBusy = null;
-  if (response?.headers.get("content-type")?.startsWith("text/html")) {
-    showPage(parse(await response.text()));
+  if (response?.type === "text/html") {
+    showPage(parse(response.text));
+    (document.querySelector(".page [autofocus]") ?? document.querySelector(".page button"))?.focus();
     return null;
   }
-  const answer = (await response?.json().catch(() => null)) ?? {};
+  const answer = response?.type?.endsWith("json") ? JSON.parse(response.text) : {};
   if (response?.ok) return answer;
   say(answer.error ?? answer.detail ?? toast.dataset.failed, true);
   return null;
 }
 
-function showPage(page) {
-  document.querySelector(".page").replaceWith(page.querySelector(".page"));
-  (document.querySelector(".page [autofocus]") ?? document.querySelector(".page button"))?.focus();
-}
-
 function isConfirmed(button) {
-  if (!button?.dataset.confirm) return true;
   const armed = !button.toggleAttribute("data-armed");
   clearTimeout(button.disarming);
   button.disarming = setTimeout(() => delete button.dataset.armed, SECOND_CLICK_WITHIN);
@@ -46,29 +42,45 @@ function isConfirmed(button) {
 
 on("submit", "form[data-in-place]", async (form, event) => {
   event.preventDefault();
-  if (!isConfirmed(event.submitter)) return;
+  const deleting = event.submitter?.dataset.confirm;
+  if (form.ariaBusy || (deleting && !isConfirmed(event.submitter))) return;
+  form.closest(".menu:popover-open")?.hidePopover();
   const body = new FormData(form, event.submitter);
   body.delete("sure");
+  if (deleting) await hold();
   const answer = await submit(form, body);
-  form.closest(".menu:popover-open")?.hidePopover();
-  if (!answer) return;
-  if (answer.go) {
+  if (answer?.go) {
     form.ariaBusy = "true";
     return location.assign(answer.go);
   }
+  if (deleting) release();
+  if (!answer) return;
   if (answer.notice) say(answer.notice);
-  // They may have begun the next message already.
+  // They may have begun the next message, or made another choice, already.
   const typed = form.elements.text;
   if (typed?.required && typed.value.startsWith(body.get("text"))) {
     typed.value = typed.value.slice(body.get("text").length);
     toEnd();
   }
+  if ("onChange" in form.dataset && [...body].some(([name, value]) => form.elements[name].value !== value)) {
+    form.requestSubmit();
+  }
   refresh();
+});
+
+// A double click on an ordinary form must not make two tasks. This runs after the handlers above.
+addEventListener("submit", (event) => {
+  const form = event.target;
+  if (event.defaultPrevented || form.method !== "post") return;
+  if (form.ariaBusy) return event.preventDefault();
+  form.ariaBusy = "true";
+  setTimeout(() => (form.ariaBusy = null), RESEND_AFTER);
 });
 
 // The chosen file is carried over to the answer, so that a check can be followed by the import.
 on("submit", "form[data-upload]", async (form, event) => {
   event.preventDefault();
+  if (form.ariaBusy) return;
   const { files } = form.elements.file;
   await submit(form, new FormData(form, event.submitter));
   document.querySelector('[type="file"]').files = files;
@@ -79,6 +91,7 @@ on("change", "form[data-on-change]", (form) => form.requestSubmit());
 on("keydown", "[data-enter-sends]", (area, event) => {
   // Enter also confirms a Japanese or Chinese conversion, which Safari reports only as key 229.
   if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
+  if (!hasKeyboard) return; // A phone has no other way to start a new line.
   event.preventDefault();
   area.form.requestSubmit();
 });
@@ -103,3 +116,6 @@ on("click", "[data-copy]", async (button) => {
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
 say(toast.textContent);
+if (hasKeyboard && document.activeElement === document.body) {
+  document.querySelector("[data-enter-sends]")?.focus({ preventScroll: true });
+}

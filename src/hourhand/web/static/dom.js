@@ -17,9 +17,19 @@ export function debounced(act, wait) {
 export const parse = (html) => new DOMParser().parseFromString(html, "text/html");
 
 /** Ask the server for an answer that the page will use where it is. Null if it is out of reach. */
-export function request(url, body) {
+export async function request(url, body) {
   const options = { method: body ? "POST" : "GET", body, headers: { "X-Hourhand": "in-place" } };
-  return fetch(url, options).catch(() => null);
+  try {
+    const response = await fetch(url, options);
+    const { ok, status, headers } = response;
+    return { ok, status, type: headers.get("content-type")?.split(";")[0], text: await response.text() };
+  } catch {
+    return null;
+  }
+}
+
+export function showPage(page) {
+  document.querySelector(".page").replaceWith(page.querySelector(".page"));
 }
 
 // What the person did to an element, which the server knows nothing of.

@@ -13,8 +13,7 @@ async function preview({ form }) {
   const mine = ++previews;
   const body = new URLSearchParams(new FormData(form));
   const response = await request(`${form.getAttribute("action")}/preview`, body);
-  const html = response?.ok && (await response.text());
-  if (html && mine === previews) morph(document.getElementById("preview"), parse(html).body);
+  if (response?.ok && mine === previews) morph(document.getElementById("preview"), parse(response.text).body);
 }
 
 on("input", TIMING, debounced(preview, 150));
@@ -22,6 +21,7 @@ on("input", TIMING, debounced(preview, 150));
 on("submit", "#editor", async (form, event) => {
   if (event.submitter?.value !== "test") return;
   event.preventDefault();
+  if (form.ariaBusy) return;
   const answer = await submit(form, new FormData(form, event.submitter));
   if (!answer) return;
   for (const field of form.querySelectorAll("[aria-invalid]")) field.ariaInvalid = null;

@@ -1,14 +1,14 @@
 // Regions marked data-live="TOPICS" are read again from the server when there is news of a topic.
-import { morph, parse, request, update } from "./dom.js";
+import { morph, parse, request, showPage, update } from "./dom.js";
 import { setClock } from "./times.js";
 
 const PAUSE = { page: 250, output: 80 };
 const NEAR_END = 120;
-// What is being deleted may be this very page, which is about to be left.
-const DELETING = "form[aria-busy] [data-confirm]";
 
 const wanted = { page: false, output: false };
 let working = false;
+let reading;
+let held = false;
 let hurried = false;
 let leaving = false;
 let wake = () => {};
@@ -28,6 +28,17 @@ export function refresh() {
   want("page");
 }
 
+/** Stop reading, for a change that may delete this very page. */
+export async function hold() {
+  held = true;
+  await reading;
+}
+
+export function release() {
+  held = false;
+  work();
+}
+
 function want(what) {
   wanted[what] = true;
   work();
@@ -38,12 +49,12 @@ async function work() {
   if (working) return;
   working = true;
   try {
-    while (!document.hidden && !document.querySelector(DELETING) && (wanted.page || wanted.output)) {
+    while (!document.hidden && !held && (wanted.page || wanted.output)) {
       const what = wanted.page ? "page" : "output";
       wanted.output = wanted[what] = false;
       const began = performance.now();
       hurried = false;
-      await (what === "page" ? readRegions() : readOutput());
+      await (reading = what === "page" ? readRegions() : readOutput());
       // A slow answer means a busy server, which is then asked less often.
       const pause = Math.max(PAUSE[what], 3 * (performance.now() - began));
       if (!hurried) await new Promise((resolve) => setTimeout((wake = resolve), pause));
@@ -57,21 +68,26 @@ async function readRegions() {
   const sourceOf = (region) => region.closest("[data-source]")?.dataset.source ?? "";
   for (const [source, regions] of Map.groupBy(document.querySelectorAll("[data-live]"), sourceOf)) {
     const response = await request(source || location.href);
-    if (response?.status === 401) return location.assign("/sign-in");
+    if (response?.status === 401) return signInAgain();
     if (response?.status === 404 && !source) return reload();
     if (!response?.ok) continue;
-    const page = parse(await response.text());
+    const page = parse(response.text);
     const fresh = regions.map(({ id }) => page.getElementById(id));
     // It has become another page, as when the first task replaces the welcome.
-    if (fresh.includes(null) && !source) return reload();
+    if (fresh.includes(null) && !source) showPage(page);
     keepingEnd(() => regions.forEach((region, n) => fresh[n] && update(region, fresh[n])));
     setClock(page.getElementById("main").dataset.now);
   }
 }
 
-// A reload would cancel the navigation that the person has just begun.
+// Either of these would cancel a navigation that the person has just begun.
 function reload() {
   if (!leaving) location.reload();
+}
+
+function signInAgain() {
+  const next = document.body.dataset.source ?? location.pathname + location.search;
+  if (!leaving) location.assign(`/sign-in?${new URLSearchParams({ next })}`);
 }
 
 async function readOutput() {
@@ -79,7 +95,7 @@ async function readOutput() {
     const { follow, cursor } = output.dataset;
     const response = await request(`/runs/${follow}/output?cursor=${cursor}`);
     if (!response?.ok) continue;
-    const more = await response.json();
+    const more = JSON.parse(response.text);
     if ("html" in more) {
       // Empty means that the text has moved to the transcript, which is about to be read.
       if (more.html) keepingEnd(() => morph(output, parse(more.html).body));

@@ -4,3 +4,4 @@ import "./editor.js";
 import "./menus.js";
 import "./news.js";
 import "./times.js";
+import "./zone.js";

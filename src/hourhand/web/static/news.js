@@ -26,20 +26,21 @@ function tell(news) {
   receive(news);
 }
 
-function listen() {
+function listen(again = false) {
   stop();
   source = new EventSource(permission() === "granted" ? "/events?notifying=1" : "/events");
   for (const topic of TOPICS) {
     source.addEventListener(topic, ({ data }) => tell({ topic, id: JSON.parse(data).id }));
   }
   source.addEventListener("alert", ({ data }) => notify(JSON.parse(data)));
+  source.onopen = () => (again = false);
   source.onerror = () => {
     source.close();
-    retry = setTimeout(() => {
-      tell({ topic: "lost" });
-      refresh(); // Finds out whether it was the session that ended.
-      listen();
-    }, RETRY);
+    retry = setTimeout(listen, RETRY, true);
+    // A restart, a proxy or leaving the page ends a stream. It is lost only if it will not reopen.
+    if (!again) return;
+    tell({ topic: "lost" });
+    refresh(); // Finds out whether it was the session that ended.
   };
 }
 
@@ -75,7 +76,7 @@ tabs.onmessage = ({ data }) => receive(data);
 showPermission();
 
 if (navigator.locks) {
-  navigator.locks.request("hourhand-news", () => new Promise(listen));
+  navigator.locks.request("hourhand-news", () => new Promise(() => listen()));
   // News may have passed since this page was rendered. The listening tab catches up on "ready".
   setTimeout(() => source || refresh(), 300);
 } else {

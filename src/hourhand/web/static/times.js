@@ -1,6 +1,7 @@
 // Countdowns, by the server's clock, which is the one that fires tasks.
 const words = new Intl.RelativeTimeFormat(document.documentElement.lang);
-const UNITS = [["day", 86400, 2], ["hour", 3600, 1.5], ["minute", 60, 1]];
+const NOW = new Intl.RelativeTimeFormat(document.documentElement.lang, { numeric: "auto" }).format(0, "second");
+const UNITS = [["day", 86400, 1.5], ["hour", 3600, 1.5], ["minute", 60, 1]];
 
 let ahead = 0;
 
@@ -10,8 +11,9 @@ export function setClock(now) {
 }
 
 function inWords(seconds) {
+  if (seconds < 0.5 && seconds > -60) return NOW;
   const [unit, size] = UNITS.find(([, size, least]) => Math.abs(seconds) >= size * least) ?? ["second", 1];
-  return words.format(Math.round(seconds / size) || -0, unit);
+  return words.format(Math.sign(seconds) * Math.round(Math.abs(seconds) / size), unit);
 }
 
 function tick() {
