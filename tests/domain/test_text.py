@@ -37,6 +37,13 @@ def test_any_other_text_is_delivered(reply, delivered):
     assert without_quiet_token(reply) == delivered
 
 
+def test_a_secret_is_masked_in_json_and_in_a_url():
+    mask = Mask()
+    mask.add(['p@ss "é"'])
+    printed = r'{"a": "p@ss \"\u00e9\"", "b": "p@ss \"é\""} ?key=p%40ss%20%22%C3%A9%22'
+    assert mask(printed) == '{"a": "[secret]", "b": "[secret]"} ?key=[secret]'
+
+
 @given(st.lists(st.text("abc", max_size=6)), st.text("abc", min_size=4, max_size=6))
 def test_a_secret_is_masked_however_a_stream_is_cut(chunks, secret):
     mask = Mask()

@@ -1,6 +1,7 @@
 """Overlap, capacity, live output, and stopping."""
 
 import psutil
+import pytest
 
 from tests.support.api import agent, at, daily, eventually, every, reminder, script
 from tests.support.model import Hold
@@ -131,6 +132,16 @@ def test_a_test_in_a_pinned_chat_is_not_remembered(world, model):
     assert not world.get(f"/chats/{chat['id']}")["unread"]
     world.run(task)
     assert "Said in a test" not in model.requests[-1].text
+
+
+@pytest.mark.parametrize("value", ["reply", 'line "one"\nline two'])
+def test_a_chat_remembers_all_but_its_secrets(world, model, value):
+    world.post("/secrets", {"name": "token", "value": value})
+    chat = world.post("/chats", {"pinned": True, "secrets": ["TOKEN"]})
+    model.script(f"Before {value} after")
+    for text in ("First", "Second"):
+        assert world.say(chat, text)["status"] == "succeeded"
+    assert "Before [secret] after" in model.requests[-1].text
 
 
 def test_a_script_gets_its_secrets_masked_and_no_model_key(world, model):

@@ -1,7 +1,10 @@
 """Keeping secrets out of stored and delivered text."""
 
+import json
 import re
 from collections.abc import Iterable
+from typing import Any
+from urllib.parse import quote
 
 MASK = "[secret]"
 # Masking anything shorter would garble ordinary output and protect nothing.
@@ -15,8 +18,8 @@ class Mask:
         self._held = ""
 
     def add(self, secrets: Iterable[str | None]) -> None:
-        found = {form for secret in secrets if secret for form in (secret, secret.strip())}
-        if found := {secret for secret in found if len(secret) >= SHORTEST}:
+        given = {form for secret in secrets if secret for form in (secret, secret.strip())}
+        if found := {form for one in given if len(one) >= SHORTEST for form in _spellings(one)}:
             self._secrets = sorted(found.union(self._secrets), key=len, reverse=True)
             self._pattern = re.compile("|".join(map(re.escape, self._secrets)))
 
@@ -24,6 +27,17 @@ class Mask:
         """Also replaces what no database can store."""
         masked = self._pattern.sub(MASK, text) if self._pattern else text
         return masked.encode(errors="replace").decode().replace("\0", "\ufffd")
+
+    def in_json(self, document: str) -> str:
+        """Only in its values: a secret that is also one of its keys must not break it."""
+        return json.dumps(self._in_values(json.loads(document))) if self._pattern else document
+
+    def _in_values(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: self._in_values(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._in_values(item) for item in value]
+        return self(value) if isinstance(value, str) else value
 
     def stream(self, chunk: str) -> str:
         """Mask text that arrives in pieces, holding back an end that may begin a secret."""
@@ -44,3 +58,9 @@ class Mask:
             if any(secret.startswith(tail) and secret != tail for secret in self._secrets):
                 return next((begin for begin, end in whole if begin < start < end), start)
         return len(text)
+
+
+def _spellings(secret: str) -> set[str]:
+    """As it is, and as it turns up in JSON and in a URL."""
+    in_json = (json.dumps(secret, ensure_ascii=plain)[1:-1] for plain in (True, False))
+    return {secret, *in_json, quote(secret, safe="", errors="replace")}

@@ -81,6 +81,9 @@ class AgentRuns:
             self.journal.submit(partial(chats.mark_seen, message_ids=prepared.notices))
         if woken.beat and outcome.quiet and _can_forget(prepared):
             context = None
+        # A CLI agent's context only names its session.
+        if context and not isinstance(prepared.backend, CliAgent):
+            context = live.mask.in_json(context)
         return Ending(job.run_id, outcome, gate_output=woken.gate_output, context=context)
 
     async def _wake(self, live: Live, prepared: Preparation) -> Waking | Outcome:

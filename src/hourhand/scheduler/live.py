@@ -50,5 +50,4 @@ class Live:
             error=outcome.error and mask(outcome.error),
             warnings=tuple(map(mask, outcome.warnings)),
         )
-        context = ending.context and mask(ending.context)
-        return replace(ending, outcome=outcome, context=context, started_at=self.started_at)
+        return replace(ending, outcome=outcome, started_at=self.started_at)
