@@ -105,6 +105,7 @@ async def _serving(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]
         server_header=False,
         date_header=False,
         timeout_graceful_shutdown=2,
+        timeout_keep_alive=75,  # Longer than clients and proxies, so that they close first.
     )
     http = _Http(config)
     serving = asyncio.create_task(http.serve([listener]))
