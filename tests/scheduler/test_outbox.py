@@ -165,6 +165,15 @@ def test_system_notifications_follow_the_setting_except_for_failures(world):
     assert alerts[2].text == "50 new messages"
 
 
+def test_marking_all_read_reaches_the_end_of_a_long_inbox(world):
+    world.run(world.add(reminder()))
+    columns = "owner_id, workspace_id, created_at, updated_at, kind, run_id"
+    for __ in range(13):
+        world.sql(f"INSERT INTO inbox ({columns}) SELECT {columns} FROM inbox")
+    world.post("/inbox/read")
+    assert world.items("/inbox", unread=True) == []
+
+
 def test_a_channel_in_use_is_not_deleted(world, phone):
     task = world.add(reminder(), name="Rent", channels=["phone"])
     assert "Rent" in world.delete("/channels/phone", expect=409)["detail"]

@@ -20,8 +20,10 @@ class Inbox(Part):
             return inbox.change(tx, actor.id, item_id, read=True)
 
     def mark_all_read(self, actor: Actor) -> None:
-        with self._writing(actor) as tx:
-            inbox.mark_all_read(tx, actor.id)
+        more = True
+        while more:
+            with self._writing(actor) as tx:
+                more = inbox.mark_many_read(tx, actor.id)
 
     def mark_done(self, actor: Actor, item_id: int) -> InboxItem:
         """It does not come back."""

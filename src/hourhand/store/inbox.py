@@ -20,6 +20,7 @@ from hourhand.store.transaction import Row, Tx
 
 MOST_COUNTED = 100
 BATCH = 200
+READ_AT_ONCE = 5000
 
 _ITEMS = (
     sa.select(
@@ -55,8 +56,11 @@ def listed(tx: Tx, owner_id: int, wanted: InboxFilter) -> Page[InboxItem]:
 
 def count_unread(tx: Tx, owner_id: int) -> int:
     """Up to MOST_COUNTED."""
-    unread = sa.select(inbox.c.id).where(inbox.c.owner_id == owner_id, UNREAD)
-    return tx.count(unread.limit(MOST_COUNTED).subquery())
+    return tx.count(_unread(owner_id).limit(MOST_COUNTED).subquery())
+
+
+def _unread(owner_id: int) -> sa.Select[int]:
+    return sa.select(inbox.c.id).where(inbox.c.owner_id == owner_id, UNREAD)
 
 
 def change(tx: Tx, owner_id: int, item_id: int, **values: Any) -> InboxItem:
@@ -65,9 +69,12 @@ def change(tx: Tx, owner_id: int, item_id: int, **values: Any) -> InboxItem:
     return get(tx, owner_id, item_id)
 
 
-def mark_all_read(tx: Tx, owner_id: int) -> None:
-    tx.execute(inbox.update().where(inbox.c.owner_id == owner_id, UNREAD).values(read=True))
+def mark_many_read(tx: Tx, owner_id: int) -> bool:
+    """As many as one short write can. Gives whether there may be more."""
+    unread = _unread(owner_id).limit(READ_AT_ONCE).correlate(None)
+    marked = tx.execute(inbox.update().where(inbox.c.id.in_(unread)).values(read=True))
     tx.announce("inbox", owner_id)
+    return marked.rowcount == READ_AT_ONCE
 
 
 def bring_back(tx: Tx) -> None:
