@@ -22,6 +22,8 @@ DAY = 86_400
 
 Json = dict[str, Any]
 
+LEAST_SECONDS_A_RUN = 0.0001
+
 
 class Install:
     def __init__(self, home: Path, database_url: str | None, **env: str) -> None:
@@ -59,7 +61,13 @@ class Install:
     def when_finished(self, due: float) -> float:
         """When every task has been dispatched, and every run has ended."""
         self.when_dispatched(due)
-        return self.when_none("runs WHERE finished_at IS NULL", poll=0.01)
+        return when(self._none_unfinished, poll=0.01)
+
+    def _none_unfinished(self) -> bool:
+        """Looking takes CPU from the work, so it waits longer the more is left."""
+        left = self.value("SELECT count(*) FROM runs WHERE finished_at IS NULL")
+        time.sleep(left * LEAST_SECONDS_A_RUN)
+        return not left
 
     def command(self, *arguments: str) -> str:
         """What `hourhand` prints."""
