@@ -21,6 +21,7 @@ from hourhand.schedule.spec import ActiveHours
 
 INBOX = "inbox"
 DESKTOP = "desktop"
+DESKTOP_URL = "desktop://"
 
 ResourceKind = Literal["channel", "endpoint", "secret", "project", "cli_agent", "mcp_server"]
 Command = Annotated[tuple[LongLine, ...], Field(max_length=100)]

@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from hourhand.channels.address import DESKTOP_URL
 from hourhand.channels.desktop import desktop_available
 from hourhand.channels.sender import Sender
 from hourhand.domain.account import FIRST_ADMIN_ID
 from hourhand.domain.events import Bus, Event
 from hourhand.domain.message import Destination, Message
+from hourhand.domain.resource import DESKTOP_URL
 
 log = logging.getLogger(__name__)
 

@@ -14,6 +14,7 @@ from hourhand.i18n import _, sentences
 from hourhand.schedule.preview import Preview, preview
 from hourhand.schedule.spec import Bounds, Schedule
 from hourhand.schedule.typed import parse_time
+from hourhand.schedule.wallclock import format_local
 from hourhand.schedule.zones import ZoneName, load_zone
 from hourhand.service.part import Part
 from hourhand.store import runs, spending, switches, tasks
@@ -143,5 +144,4 @@ def _next(task: Task) -> str:
 
 
 def _local(task: Task, time: datetime) -> str:
-    local = time.astimezone(load_zone(task.timezone))
-    return f"{local:%Y-%m-%d %H:%M:%S}".removesuffix(":00")
+    return format_local(time, load_zone(task.timezone))

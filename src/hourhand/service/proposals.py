@@ -13,6 +13,7 @@ from hourhand.domain.task import Task, TaskSpec
 from hourhand.errors import Conflict, Invalid, NotFound
 from hourhand.i18n import _, speaking
 from hourhand.schedule.preview import preview
+from hourhand.schedule.wallclock import format_local
 from hourhand.schedule.zones import load_zone
 from hourhand.service import editing
 from hourhand.service.part import Part
@@ -203,7 +204,7 @@ def _in_words(tx: Tx, spec: TaskSpec, saved: Task | None = None) -> str:
         return f"{saved.description}\n{summary(spec)}"
     seen, zone = preview(*timing, tx.now, TIMES_SHOWN), load_zone(zone_name)
     lines = [seen.description]
-    if times := ", ".join(f"{time.astimezone(zone):%Y-%m-%d %H:%M}" for time in seen.next):
+    if times := ", ".join(format_local(time, zone) for time in seen.next):
         lines.append(_("Next: {times}", times=times))
     if spec.prompt and seen.runs_per_month > 1:
         lines.append(_("About {count} runs a month.", count=f"{seen.runs_per_month:,.0f}"))

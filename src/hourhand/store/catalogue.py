@@ -22,6 +22,7 @@ from hourhand.domain.chat import StoredAgent
 from hourhand.domain.message import Destination
 from hourhand.domain.resource import (
     DESKTOP,
+    DESKTOP_URL,
     INBOX,
     Channel,
     CliAgentSpec,
@@ -178,7 +179,7 @@ class Catalogue:
             raise Invalid(message, field=field)
         if not self.user.admin:
             raise Forbidden(_("Only an admin can use the server's desktop."), field=field)
-        return Destination("desktop://", allow_private=True), None
+        return Destination(DESKTOP_URL, allow_private=True), None
 
     def _find(self, spec: type[Spec], name: str) -> Opened[Spec] | None:
         return resources.open(self.tx, self.install.vault, self.user, spec, name)

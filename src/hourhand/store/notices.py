@@ -10,6 +10,7 @@ from hourhand.domain.planning import Missed
 from hourhand.domain.run import explain
 from hourhand.domain.task import State, Task
 from hourhand.i18n import _, ngettext, speaking
+from hourhand.schedule.wallclock import format_local
 from hourhand.schedule.zones import load_zone
 from hourhand.store import accounts, tasks
 from hourhand.store.mail import Mail, Notice
@@ -29,13 +30,14 @@ def disable(tx: Tx, mail: Mail, task: Task, reason: str) -> None:
 
 
 def lost(tx: Tx, mail: Mail, task: Task, run_id: int, times: Missed, reason: Reason) -> None:
+    zone = load_zone(task.timezone)
     with to_owner(tx, task.owner_id):
         text = ngettext(
             "The run due at {first} was skipped. {why}",
             "{count} runs, due from {first} to {last}, were skipped. {why}",
             times.times,
-            first=f"{times.first.astimezone(load_zone(task.timezone)):%Y-%m-%d %H:%M}",
-            last=f"{times.last.astimezone(load_zone(task.timezone)):%Y-%m-%d %H:%M}",
+            first=format_local(times.first, zone),
+            last=format_local(times.last, zone),
             why=explain(reason),
         )
         mail.notice(
