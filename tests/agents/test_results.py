@@ -126,7 +126,10 @@ def test_a_trigger_url_brings_data_is_limited_and_can_be_rotated(world, model):
     run = world.until(pull(url).json()["run_id"])
     assert (run["trigger"], run["status"]) == ("url", "succeeded")
     assert "build 7 broke\n</data>\n\nExplain" in model.requests[0].prompt
-    assert [pull(url).status_code for __ in range(10)] == [202] * 9 + [429]
+    for __ in range(9):
+        # A busy task answers 429 too.
+        world.until(pull(url).json()["run_id"])
+    assert pull(url).status_code == 429
     world.jump("1m")
     assert pull(url).status_code == 202
     world.delete(f"/tasks/{task['id']}/trigger")

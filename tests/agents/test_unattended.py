@@ -41,7 +41,8 @@ def test_a_runs_commands_cannot_create_a_task(world, model, tmp_path, tool, over
     needs.program("bwrap")
     # With the CLI's source in the project, the sandbox can load it.
     project = tmp_path / "project"
-    shutil.copytree(needs.ROOT / "src/hourhand", project / "hourhand")
+    changing = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(needs.ROOT / "src/hourhand", project / "hourhand", ignore=changing)
     world.post("/projects", {"name": "cli", "path": str(project)})
     task = json.dumps({"name": "By REST", "schedule": MANUAL, "action": reminder()})
     rest = shlex.join([sys.executable, "-c", POST_A_TASK, world.url, str(world.folder.token), task])

@@ -2,12 +2,12 @@ import pytest
 from apprise.plugins.ntfy import NotifyNtfy
 
 from hourhand.channels.sender import Sender
-from tests.support.receivers import NtfyReceiver, SmtpReceiver, WebhookReceiver
+from tests.support.receivers import PATIENCE, NtfyReceiver, SmtpReceiver, WebhookReceiver
 
 
 @pytest.fixture
 async def sender():
-    sender = Sender()
+    sender = Sender(timeout=PATIENCE)
     yield sender
     await sender.aclose()
 

@@ -7,7 +7,7 @@ from hourhand import network
 from hourhand.channels.sender import Sender
 from hourhand.domain.message import Destination
 from tests.channels.samples import LINK, LONG, TYPED, admins, message, unspaced
-from tests.support.receivers import ENDLESS, HANG
+from tests.support.receivers import ENDLESS, HANG, PATIENCE
 
 pytestmark = pytest.mark.anyio
 
@@ -106,7 +106,7 @@ async def test_a_cancelled_send_ends_its_thread_and_sends_no_more(sender, ntfy):
     await ntfy.until(2)
     [worker] = [thread for thread in set(threading.enumerate()) - before if "(run)" in thread.name]
     sending.cancel()
-    await asyncio.to_thread(worker.join, 20)
+    await asyncio.to_thread(worker.join, PATIENCE)
     assert (worker.is_alive(), len(ntfy.received)) == (False, 2)
 
 

@@ -1,6 +1,8 @@
 import os
+import shlex
 import subprocess
 
+import psutil
 import pytest
 
 from hourhand.domain.turn import Workplace
@@ -38,7 +40,8 @@ async def test_a_command_gets_its_secrets_and_no_model_key(call, tool, monkeypat
 @pytest.mark.parametrize("folder", ["data/tasks/one", ".", "link"])
 async def test_hourhands_own_files_are_hidden(call, tmp_path, tool, folder):
     (tmp_path / "link").symlink_to(tmp_path)
-    command = f"cat {tmp_path}/data/token {tmp_path}/key; ls /proc/{os.getpid()} && echo private"
+    seen = f"grep -qF {shlex.quote(psutil.Process().name())} /proc/{os.getpid()}/comm"
+    command = f"cat {tmp_path}/data/token {tmp_path}/key; {seen} && echo private"
     answer = await call(tool, command + "; echo kept > note", tmp_path / folder)
     assert "private" not in answer
     assert (tmp_path / folder / "note").read_text() == "kept\n"
@@ -56,8 +59,11 @@ async def test_host_edits_tests_and_pushes(call, tmp_path):
     assert log == "Add a check\n"
 
 
-async def test_endless_output_is_capped_and_timed_out(call):
-    answer = await call("shell", "yes", timeout=2)
+async def test_long_output_is_capped(call):
+    answer = await call("shell", "yes | head -c 10000000")
     assert len(answer) < 31_000
     assert "bytes cut" in answer
-    assert "timed out" in answer
+
+
+async def test_an_endless_command_is_timed_out(call):
+    assert "timed out" in await call("shell", "yes", timeout=0.5)

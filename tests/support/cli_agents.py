@@ -36,7 +36,7 @@ def with_loopback_only(test):
         pytest = [sys.executable, "-m", "pytest", "-q", f"--basetemp={scratch}/inside"]
         ran = subprocess.run(
             [*confine, *pytest, f"{request.path}::{test.__name__}"],
-            env={**kept, "HOME": str(scratch), INSIDE: "1"},
+            env={**kept, "HOME": str(scratch), "PYTHONHASHSEED": "0", INSIDE: "1"},
             cwd=needs.ROOT,
             capture_output=True,
             text=True,

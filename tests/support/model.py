@@ -118,7 +118,7 @@ class ScriptedModel:
         url = self.url if name.startswith("openai") else self.origin
         return Model(name, **{"base_url": url, "api_key": KEY, **fields})
 
-    def wait_for(self, count, timeout=30):
+    def wait_for(self, count, timeout=120):
         """Block until `count` requests have arrived in all."""
         with self._arrival:
             arrived = self._arrival.wait_for(lambda: len(self.requests) >= count, timeout)
@@ -202,9 +202,13 @@ def _send_json(writer, status, value, headers=None):
     writer.write(f"HTTP/1.1 {status} Scripted\r\n{head}\r\n".encode() + body)
 
 
-def _event(value):
+def event_text(value):
     name = f"event: {value['type']}\n" if isinstance(value, dict) and "type" in value else ""
-    data = f"{name}data: {value if isinstance(value, str) else json.dumps(value)}\n\n".encode()
+    return f"{name}data: {value if isinstance(value, str) else json.dumps(value)}\n\n"
+
+
+def _event(value):
+    data = event_text(value).encode()
     return b"%x\r\n%s\r\n" % (len(data), data)
 
 

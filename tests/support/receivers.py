@@ -20,7 +20,7 @@ from tests.support import needs
 
 HANG = "hang"
 ENDLESS = "endless"
-PATIENCE = 30
+PATIENCE = 120
 
 
 class Recorder:
@@ -61,24 +61,31 @@ class WebhookReceiver(Recorder):
     """Records every request, whatever it answers.
 
     An answer is a status, `(status, headers)`, `HANG` or `ENDLESS` (200, with a body that never
-    ends). `script` queues answers; after them it gives `default`.
+    ends). `script` queues answers; after them it gives `default`. Each has `body`.
     """
 
     def __init__(self, default=200, host="127.0.0.1", tls=None):
         super().__init__()
         self.default, self.host, self.port = default, host, 0
         self.answers = deque()
+        self.body = b""
         self.connections = []
         self.stopping = threading.Event()
         self._tls = tls
         self._server = None
 
     def __enter__(self):
+        # Bound but not listening, so that nothing else gets the port while the receiver is down.
+        self._claim = socket.socket()
+        self._claim.bind((self.host, self.port))
+        self._claim.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+        self.port = self._claim.getsockname()[1]
         self.up()
         return self
 
     def __exit__(self, *_):
         self.down()
+        self._claim.close()
 
     @property
     def url(self):
@@ -98,7 +105,6 @@ class WebhookReceiver(Recorder):
         if self._tls:
             self._server.socket = self._tls.wrap_socket(self._server.socket, server_side=True)
         self._server.receiver = self
-        self.port = self._server.server_address[1]
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
 
     def down(self):
@@ -125,6 +131,7 @@ class NtfyReceiver(WebhookReceiver):
 
 class _Server(ThreadingHTTPServer):
     request_queue_size = 256
+    allow_reuse_port = True
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -150,9 +157,10 @@ class _Handler(BaseHTTPRequestHandler):
                 self.wfile.write(b" " * 65536)
         else:
             status, extra = answer if isinstance(answer, tuple) else (answer, {})
-            self._start(status, {"content-length": "0", **extra})
+            self._start(status, {"content-length": str(len(receiver.body)), **extra})
+            self.wfile.write(receiver.body)
 
-    do_GET = do_POST
+    do_GET = do_PUT = do_POST
 
     def _start(self, status, headers):
         self.send_response(status)

@@ -47,7 +47,7 @@ class Text:
     output_tokens: int = 5
     cache_read_tokens: int = 0
     finish: str = "stop"
-    """stop, length or content_filter."""
+    """stop, length, content_filter, or a reason of the provider's own."""
     calls: tuple = ()
     """(id, tool name, arguments) triples."""
 
@@ -294,7 +294,8 @@ class Google(Wire):
 
     def whole(self, request, reply):
         made = [{"functionCall": {"id": i, "name": n, "args": a}} for i, n, a in reply.calls]
-        finish = {"stop": "STOP", "length": "MAX_TOKENS", "content_filter": "SAFETY"}[reply.finish]
+        named = {"stop": "STOP", "length": "MAX_TOKENS", "content_filter": "SAFETY"}
+        finish = named.get(reply.finish, reply.finish)
         parts = [{"text": reply.text}] * bool(reply.text or not made) + made
         sent = reply.input_tokens + reply.cache_read_tokens
         usage = {

@@ -4,12 +4,13 @@ import asyncio
 import os
 from functools import partial
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from hourhand.domain.backend import Grant
 from hourhand.domain.masking import Mask
 from hourhand.domain.tool import Tool
 from hourhand.domain.turn import Workplace
+from hourhand.runners.files import Strict
 from hourhand.runners.process import Capture, Command, Confinement, Launcher
 
 MAX_OUTPUT = 30_000
@@ -19,9 +20,7 @@ SHARED = (
 )
 
 
-class CommandArguments(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class CommandArguments(Strict):
     command: str = Field(min_length=1, max_length=256 * 1024, description="Bash source.")
     timeout: float = Field(600, gt=0, le=7200, description="Seconds before it is stopped.")
 
