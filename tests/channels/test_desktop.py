@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import html
 import sys
 
@@ -8,7 +9,7 @@ from hourhand.channels.desktop import desktop_available
 from hourhand.channels.sender import Sender
 from hourhand.domain.message import Destination
 from tests.channels.samples import LINK, LONG, TYPED, admins, message
-from tests.support.receivers import DesktopReceiver
+from tests.support.receivers import PATIENCE, DesktopReceiver
 
 pytestmark = [pytest.mark.anyio, pytest.mark.skipif(sys.platform != "linux", reason="needs D-Bus")]
 DESKTOP = admins("desktop://")
@@ -40,7 +41,7 @@ async def test_a_click_opens_the_link(desktop):
     await sender.send(DESKTOP, message(link="https://hourhand.example/other"))
     await sender.send(DESKTOP, message(link=LINK))
     desktop.click(desktop.received[1])
-    assert await asyncio.wait_for(opened.get(), 30) == LINK
+    assert await asyncio.wait_for(opened.get(), PATIENCE) == LINK
     await sender.aclose()
 
 
@@ -57,7 +58,9 @@ async def test_a_new_session_is_found_after_the_old_one_ends(sender, monkeypatch
         with DesktopReceiver() as desktop:
             monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", desktop.address)
             assert (await sender.send(DESKTOP, message())).sent
-        assert "No desktop" in (await sender.send(DESKTOP, message())).error
+    assert "No desktop" in (await sender.send(DESKTOP, message())).error
+    # An error that nobody took shows when its future is freed.
+    gc.collect()
 
 
 async def test_a_member_cannot_write_on_the_screen(desktop, sender):

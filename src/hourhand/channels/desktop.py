@@ -55,9 +55,14 @@ class Desktop:
         )
 
     def close(self) -> None:
-        if bus := getattr(self._backend, "bus", None):
-            bus.disconnect()
+        if self._connected:
+            self._backend.bus.disconnect()
         self._backend = None
+
+    @property
+    def _connected(self) -> bool:
+        bus = getattr(self._backend, "bus", None)
+        return bool(bus and bus.connected)
 
     async def _show_over_dbus(self, title: str, text: str, link: str | None) -> bool:
         # The backend, unlike the library's front class, lets us ask about markup and disconnect.
@@ -65,7 +70,8 @@ class Desktop:
         from dbus_fast import errors
         from desktop_notifier import Notification
 
-        self._backend = self._backend or dbus.DBusDesktopNotifier("Hourhand")
+        if not self._connected:
+            self._backend = dbus.DBusDesktopNotifier("Hourhand")
         try:
             await self._backend.get_capabilities()
             capabilities = await self._backend.interface.call_get_capabilities()
