@@ -8,11 +8,9 @@ from hypothesis import strategies as st
 from hourhand.channels import markup, splitting
 from hourhand.channels.services.parts import parts_of
 from hourhand.channels.services.plugin import load_plugin
-from tests.channels.samples import LINK, LONG, TYPED, message, unspaced
+from tests.channels.samples import DISCORD, LINK, LONG, SLACK, TYPED, message, unspaced
 
 TELEGRAM = "tgram://123456789:abcdefg_hijklmnop/1234"
-SLACK = "slack://T1JJ3T3L2/A1BRTD4JD/TIiajkdnlazkcOXrIdevi7FQ"
-DISCORD = f"discord://{'1' * 24}/{'a' * 64}"
 PUSHOVER = f"pover://{'u' * 30}@{'a' * 30}"
 SERVICES = [TELEGRAM, SLACK, DISCORD, PUSHOVER, "gchat://a/b/c", "kodi://localhost", "ntfy://t"]
 
@@ -50,6 +48,12 @@ def test_discord_shows_a_reminder_as_typed():
     assert bodies(DISCORD, "*a* https://e.test/a_b") == [r"\*a\* https://e.test/a_b"]
 
 
+def test_mattermost_shows_a_reminder_as_typed_and_is_given_markdown():
+    url = f"mmost://localhost/{'a' * 32}"
+    assert bodies(url, "*a* ![b](https://e.test)") == ["# Title\n" r"\*a\* !\[b\](https://e.test)"]
+    assert bodies(url, "```\n*a*\n```", markdown=True) == ["# Title\n```\n*a*\n```"]
+
+
 def test_markdown_goes_to_a_channel_that_reads_it():
     assert bodies(SLACK, "**a** [b](https://e.test)", markdown=True) == ["*a* <https://e.test|b>"]
 
@@ -71,6 +75,11 @@ def test_an_empty_text_is_replaced_by_its_title():
     assert bodies("ntfy://t", " ") == ["Title"]
 
 
+def test_markdown_nested_without_end_still_arrives():
+    text = "*" * 3000 + "a" + "*" * 3000
+    assert "".join(bodies("ntfy://t", text, markdown=True)) == text
+
+
 def test_markdown_as_text():
     source = (
         "# Head\n**a** [b](https://e.test) <https://e.test>\nc\n\n3. x\n   - y\n\n"
@@ -82,7 +91,20 @@ def test_markdown_as_text():
     )
 
 
-FRAGMENTS = ["**", "`", "```\n", "\n", "\n\n", "> ", "- ", "<b>", "&", "語", "word ", "[a](b)"]
+FRAGMENTS = [
+    "**",
+    "`",
+    "```\n",
+    "\n",
+    "\n\n",
+    "> ",
+    "- ",
+    "<b>",
+    "&",
+    "語",
+    "word ",
+    "[a](http://b)",
+]
 
 
 @given(st.lists(st.sampled_from(FRAGMENTS), max_size=60), st.integers(20, 200))

@@ -5,19 +5,37 @@ import re
 import secrets
 from typing import Literal
 
+from hourhand.domain.resource import DESKTOP_URL
 from hourhand.errors import Forbidden, Invalid
 from hourhand.i18n import _
 from hourhand.network import parse_http_url, require_public
 
-DESKTOP_URL = "desktop://"
 MAX_URL_LENGTH = 4096
 
 Kind = Literal["desktop", "webhook", "apprise"]
 _KINDS: dict[str, Kind] = {"desktop": "desktop", "http": "webhook", "https": "webhook"}
+# Sent our own JSON, these would refuse it, drop it with a 200, or post its text unescaped.
+_CHAT_HOSTS = {
+    "chat.googleapis.com": "gchat",
+    "discord.com": "discord",
+    "discordapp.com": "discord",
+    "hooks.slack.com": "slack",
+    "hooks.slack-gov.com": "slack",
+    "oapi.dingtalk.com": "dingtalk",
+    "open.feishu.cn": "feishu",
+    "open.larksuite.com": "lark",
+    "qyapi.weixin.qq.com": "wecombot",
+}
 
 
 def kind_of(url: str) -> Kind:
-    return _KINDS.get(url.partition(":")[0].strip().lower(), "apprise")
+    return _KINDS.get(scheme_of(url), "apprise")
+
+
+def scheme_of(url: str) -> str:
+    """For the webhook URL that a chat service hands out, the scheme of that service."""
+    scheme, _separator, rest = url.strip().lower().partition("://")
+    return _CHAT_HOSTS.get(rest.partition("/")[0], scheme) if scheme == "https" else scheme
 
 
 def new_signing_secret() -> str:

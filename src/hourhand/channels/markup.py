@@ -9,12 +9,20 @@ from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 from mdit_py_cjk_friendly import cjk_friendly  # type: ignore[import-untyped]
 
+# Chat services read other link targets as mentions.
+WEB_LINK = "(?i:https?://|mailto:)"
+
 
 def _parser(*, raw_html: bool) -> MarkdownIt:
     return MarkdownIt("js-default", {"breaks": True, "html": raw_html}).use(cjk_friendly)
 
 
+def _is_web_link(url: str) -> bool:
+    return bool(re.match(WEB_LINK, url))
+
+
 _SAFE = _parser(raw_html=False)
+_SAFE.validateLink = _is_web_link  # type: ignore[method-assign]
 _TRUSTING = _parser(raw_html=True)
 
 
@@ -29,9 +37,10 @@ def one_line(title: str) -> str:
 
 
 def is_inert(markdown: str) -> bool:
-    """Whether it is free of raw HTML and images, and so safe to leave to another renderer."""
+    """Whether another renderer may have it: no raw HTML, no images, and only web links."""
     return not any(
         token.type in ("html_block", "html_inline", "image")
+        or (token.type == "link_open" and not _is_web_link(str(token.attrs["href"])))
         for block in _TRUSTING.parse(markdown)
         for token in block.children or [block]
     )
@@ -42,7 +51,11 @@ def to_html(markdown: str) -> str:
 
 
 def to_text(markdown: str) -> str:
-    return _text(SyntaxTreeNode(_parse(markdown)))
+    try:
+        return _text(SyntaxTreeNode(_parse(markdown)))
+    except RecursionError:
+        # The parser sets no limit on nested emphasis.
+        return markdown
 
 
 def _parse(markdown: str) -> list[Token]:

@@ -9,6 +9,7 @@ from typing import Any
 from apprise import NotifyFormat, NotifyType, OverflowMode
 
 from hourhand.channels import markup, splitting
+from hourhand.channels.services import mentions
 from hourhand.channels.services.plugin import Plugin, family
 from hourhand.domain.message import Message
 
@@ -16,7 +17,7 @@ TEXT, MARKDOWN, HTML = NotifyFormat.TEXT, NotifyFormat.MARKDOWN, NotifyFormat.HT
 
 _TYPES = {"failure": NotifyType.FAILURE, "recovery": NotifyType.SUCCESS}
 # These read Markdown even in what Apprise calls text.
-_ALWAYS_MARKDOWN = frozenset({"discord", "guilded"})
+_ALWAYS_MARKDOWN = frozenset({"discord", "fluxer", "guilded", "mattermost", "nextcloudtalk"})
 # A backslash inside an address would become part of the link.
 _URL_OR_MARKUP = re.compile(
     r"(?P<url>https?://[A-Za-z0-9_./:%?=&#+-]+)|[\\`*_~|<>\[\]#&]|^ *\d*[-+=.)]", re.MULTILINE
@@ -27,10 +28,12 @@ _ROOM_FOR_COUNTER = 40
 def parts_of(plugin: Plugin, message: Message) -> list[dict[str, Any]]:
     """The arguments of each send. They are the same on every attempt, so a retry can resume."""
     _keep_text_whole(plugin, message)
-    title = markup.one_line(message.title)
+    mentions.silence(plugin)
+    title = mentions.defuse(plugin, markup.one_line(message.title))
     body, form = _body(plugin, message)
+    body = _with_link(mentions.defuse(plugin, body), form, message)
     title_in_body = plugin.title_maxlen <= 0
-    if title_in_body:
+    if title_in_body or family(plugin) in _ALWAYS_MARKDOWN:
         title = _as_typed(title, form)
     parts = [
         part
@@ -79,21 +82,27 @@ def _body(plugin: Plugin, message: Message) -> tuple[str, NotifyFormat]:
     else:
         form = _format(plugin, markdown=False)
         body = _as_typed(markup.to_text(text) or text, form)
+    return body, form
+
+
+def _with_link(body: str, form: NotifyFormat, message: Message) -> str:
     if not message.link:
-        return body, form
+        return body
     if form == HTML:
         link = html.escape(message.link)
         gap = "" if message.markdown else "<br><br>"
-        return f'{body}{gap}<a href="{link}">{link}</a>', form
-    return f"{body}\n\n{message.link}", form
+        return f'{body}{gap}<a href="{link}">{link}</a>'
+    return f"{body}\n\n{message.link}"
 
 
 def _format(plugin: Plugin, markdown: bool) -> NotifyFormat:
     """The best of those that the service takes, unless the URL names one."""
+    if family(plugin) in _ALWAYS_MARKDOWN:
+        return MARKDOWN
     if markdown and (plugin.resolve_format() == HTML or family(plugin) == "matrix"):
         wanted = HTML
     else:
-        wanted = MARKDOWN if markdown or family(plugin) in _ALWAYS_MARKDOWN else TEXT
+        wanted = MARKDOWN if markdown else TEXT
     return NotifyFormat(plugin.resolve_format(wanted))
 
 

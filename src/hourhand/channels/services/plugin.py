@@ -6,6 +6,7 @@ from typing import Any
 from apprise import AppriseAsset
 from apprise.plugins import N_MGR, url_to_dict
 
+from hourhand.channels.address import scheme_of
 from hourhand.channels.services import hooks
 from hourhand.errors import Forbidden, Invalid
 from hourhand.i18n import _
@@ -51,7 +52,7 @@ def inspect_service(url: str, allow_private: bool) -> tuple[str, str | None]:
 
 def load_plugin(url: str, allow_private: bool) -> Plugin:
     hooks.install()
-    scheme = url.partition(":")[0].lower()
+    scheme = scheme_of(url)
     if scheme not in N_MGR:
         raise Invalid(
             _("The URL does not start with a known service. Check the part before ://."),
