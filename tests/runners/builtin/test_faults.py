@@ -1,6 +1,7 @@
 import socket
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
+from socketserver import BaseRequestHandler
 
 import pytest
 
@@ -41,6 +42,19 @@ async def test_a_servers_own_finish_reason_is_no_fault(run, model):
     assert (await run()).outcome.status == Status.SUCCEEDED
 
 
+@pytest.mark.parametrize(
+    ("name", "finish"),
+    [
+        ("google", "OTHER"),
+        ("openai-chat", "abort"),
+        ("openai-chat", "insufficient_system_resource"),
+    ],
+)
+async def test_a_reply_that_the_provider_gave_up_on_is_no_success(run, model, name, finish):
+    model.script(Text("Half a", finish=finish))
+    assert (await run(provider=name)).outcome.reason == Reason.MODEL_UNAVAILABLE
+
+
 async def test_usage_that_a_server_leaves_out_is_estimated(run, model, witness):
     model.script(Text("word" * 100, input_tokens=0, output_tokens=0))
     await run("word" * 200)
@@ -69,7 +83,6 @@ async def test_a_key_of_any_shape_is_hidden(run, model):
 @pytest.mark.parametrize(
     ("backend", "advice"),
     [
-        ([], "hourhand model"),
         ([Model("anthropic:claude-sonnet-4-5")], "ANTHROPIC_API_KEY"),
         ([Model("gpt-4o")], "provider:model"),
         ([Model("openai-chat:x", "localhost:11434")], "http://"),
@@ -87,6 +100,19 @@ async def test_a_server_that_is_down(run, provider):
         unused.bind(("127.0.0.1", 0))
         down = Model(f"{provider}:x", f"http://127.0.0.1:{unused.getsockname()[1]}")
         assert (await run(backend=[down])).outcome.reason == Reason.MODEL_UNAVAILABLE
+
+
+async def test_a_failed_connection_gives_its_cause(run):
+    class NoTls(BaseRequestHandler):
+        def handle(self):
+            self.request.sendall(b"This is not TLS.")
+            while self.request.recv(65536):
+                pass
+
+    with serving(NoTls) as url:
+        secure = Model("openai-chat:x", url.replace("http", "https"))
+        outcome = (await run(backend=[secure])).outcome
+    assert "SSL" in outcome.error
 
 
 async def test_a_members_endpoint_cannot_be_private(run, model, provider):

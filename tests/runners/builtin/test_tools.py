@@ -2,6 +2,8 @@ import asyncio
 from http.server import BaseHTTPRequestHandler
 
 import pytest
+from ddgs.engines import ENGINES
+from ddgs.engines.duckduckgo import Duckduckgo
 from pydantic import BaseModel
 
 from hourhand.domain.outcome import Reason, Status
@@ -10,6 +12,7 @@ from hourhand.errors import Forbidden
 from tests.runners.builtin.site import serving
 from tests.support import needs
 from tests.support.model import call, calls
+from tests.support.receivers import WebhookReceiver
 
 pytestmark = pytest.mark.anyio
 
@@ -60,6 +63,12 @@ async def test_an_askable_tool_needs_approval(run, model, witness, folder, appro
     assert witness.asked == [("write_file", '{"path":"a","text":"x"}')]
     assert (folder / "a").exists() == outcome.acted == approves
     assert outcome.reason == (None if approves else Reason.TOOL_REFUSED)
+
+
+async def test_saying_no_in_a_live_chat_is_no_failure(run, model):
+    model.script(call("write_file", path="a", text="x"), "As you wish.")
+    outcome = (await run(place={"askable": frozenset({"files"})}, unattended=False)).outcome
+    assert (outcome.status, len(outcome.warnings)) == (Status.SUCCEEDED, 1)
 
 
 async def test_the_home_needs_no_grant_in_the_standing_chat(run, model, folder, home):
@@ -147,3 +156,19 @@ async def test_the_web_reaches_a_private_address_only_if_allowed(run, model):
         model.script(call("web_fetch", url=f"{url}/old"))
         assert (await run(grants=["web"])).outcome.reason == Reason.TOOL_REFUSED
         assert "sunny" not in model.requests[-1].text
+
+
+async def test_a_search_gives_results_or_says_that_it_failed(run, model, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.delenv("DDGS_PROXY", raising=False)
+    monkeypatch.setitem(ENGINES, "text", {"duckduckgo": Duckduckgo})
+    with WebhookReceiver() as engine:
+        monkeypatch.setattr(Duckduckgo, "search_url", engine.url)
+        engine.script(200, 429)
+        engine.body = b'<div class="body"><h2>Yen</h2><a href="https://e.test/">It rose.</a></div>'
+        model.script(*[call("web_search", query="yen")] * 2, "Done.")
+        outcome = (await run(grants=["web"])).outcome
+    found, failure = model.requests[-1].tool_results
+    assert (found, outcome.acted) == ("Yen\nhttps://e.test/\nIt rose.", False)
+    assert "The search failed" in failure
+    assert "q=yen" in engine.received[0].path

@@ -20,6 +20,8 @@ from hourhand.runners.prices import cost_of
 
 MAX_REPLY_BYTES = 1024 * 1024
 LIKELY_OUTPUT_TOKENS = 1_000
+# The last three are how Gemini, vLLM and DeepSeek give up on a reply.
+UNFINISHED = (None, "error", "OTHER", "abort", "insufficient_system_resource")
 
 
 class Asker:
@@ -173,7 +175,7 @@ class _Request:
             raise explain(error, endpoint.model.name, endpoint.key) from error
         # Compatible servers have finish reasons of their own, which pydantic-ai leaves unmapped.
         ending = response.finish_reason or (response.provider_details or {}).get("finish_reason")
-        if ending in (None, "error"):
+        if ending in UNFINISHED:
             message = _(
                 "The reply from {model} broke off. Try again later.", model=endpoint.model.name
             )

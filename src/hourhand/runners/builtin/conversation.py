@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_ai import messages as ai
 
-from hourhand.domain.outcome import Outcome, Reason, Status, failed, succeeded
+from hourhand.domain.outcome import Outcome, Reason, Status, succeeded
 from hourhand.domain.retry import RUN_WAITS
 from hourhand.domain.tool import Tool
 from hourhand.domain.turn import Reply, Step, Turn
@@ -44,9 +44,6 @@ class Conversation:
         self._reply = ""
 
     async def run(self) -> Reply:
-        if not self._turn.backend:
-            message = _("No model is set. Save one with `hourhand model`.")
-            return Reply(failed(Reason.NO_MODEL, message))
         try:
             await self._converse()
             outcome = succeeded(self._reply)
@@ -106,7 +103,8 @@ class Conversation:
                 model=model,
             )
             raise Stop(Reason.CUT_OFF, message)
-        if self._calls.refused:
+        # In a live chat the person reads the reply, and may be the one who said no.
+        if self._calls.refused and (self._turn.unattended or not self._reply):
             raise self._refusal()
         if not self._reply:
             message = _(

@@ -100,7 +100,7 @@ def _access(model: Model) -> _Access:
         key = key or variables.key_in(os.environ)
     if not (url or key):
         message = _(
-            "{model} has no API key. Save one with `hourhand model`, or set {variable} "
+            "{model} has no API key. Save one with `hourhand model add`, or set {variable} "
             "where the server starts.",
             model=model.name,
             variable=variables.keys[0],

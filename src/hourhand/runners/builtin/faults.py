@@ -43,12 +43,17 @@ def explain(error: Exception, model: str, key: str) -> Stop:
     for cause in _causes(error):
         if isinstance(cause, PrivateAddress):
             return ModelFault(Reason.MODEL_REJECTED, cause.message)
+        response = getattr(cause, "response", None)
+        if isinstance(response, httpx2.Response) and response.is_redirect:
+            message = _("The URL of {model} redirects. Save its final URL instead.", model=model)
+            return ModelFault(Reason.MODEL_REJECTED, message)
         if isinstance(cause, Flood):
             return Stop(
                 Reason.CUT_OFF, _("{model} did not stop writing, so it was cut off.", model=model)
             )
     said = {"model": model, "detail": _detail(error, key)}
-    if isinstance(error, sdk.ContentFilterError):
+    code = getattr(error, "provider_error_code", None)
+    if isinstance(error, sdk.ContentFilterError) or code in ("content_filter", "invalid_prompt"):
         return filtered(model)
     return _refusal(error, said) or _outage(error, said)
 
@@ -99,6 +104,13 @@ def _outage(error: Exception, said: dict[str, str]) -> ModelFault:
             **said,
         )
         return ModelFault(Reason.MODEL_UNAVAILABLE, message, wait)
+    if isinstance(error, sdk.ModelEmptyResponseError):
+        message = _(
+            "The answer from {model} was not a model's. Check its URL; most local servers need "
+            "one that ends in /v1. ({detail})",
+            **said,
+        )
+        return ModelFault(Reason.MODEL_UNAVAILABLE, message, wait)
     if _passing(error):
         message = _("{model} is not available. Try again later. ({detail})", **said)
         return ModelFault(Reason.MODEL_UNAVAILABLE, message, wait)
@@ -117,10 +129,12 @@ def _passing(error: Exception) -> bool:
 
 
 def _overflowed(error: Exception) -> bool:
-    # The second is llama.cpp's way to say it.
+    # OpenAI words a request that is larger than a whole minute's allowance as a rate limit.
     return (
         isinstance(error, sdk.ModelContextWindowExceededError)
-        or getattr(error, "provider_error_type", None) == "exceed_context_size_error"
+        or getattr(error, "provider_error_type", None) == "exceed_context_size_error"  # llama.cpp
+        or getattr(error, "status_code", None) == 413
+        or (isinstance(error, sdk.ModelRateLimitError) and "Request too large" in str(error))
     )
 
 
@@ -132,6 +146,9 @@ def _detail(error: Exception, key: str) -> str:
     text = str(body or error)
     if isinstance(error, sdk.ModelHTTPError):
         text = f"HTTP {error.status_code}: {body}" if body else f"HTTP {error.status_code}"
+    elif isinstance(error, sdk.ModelConnectionError):
+        # The SDKs say only "Connection error", whether it was the name, the port or TLS.
+        text = [text, *filter(None, map(str, _causes(error)))][-1]
     mask = Mask()
     mask.add([key])
     hidden = _KEY_LIKE.sub(MASK, mask(text)[: MAX_DETAIL * 10])
