@@ -48,6 +48,7 @@ def test_a_broken_agent_fails_its_run_and_leaves_no_process(world, tmp_path, com
     [
         ("Incorrect credentials", Reason.AGENT_SIGNED_OUT),
         ("Your token has expired", Reason.AGENT_SIGNED_OUT),
+        ("Rate limit reached for this API key", Reason.MODEL_RATE_LIMITED),
         ("getaddrinfo EAI_AGAIN opencode.ai", Reason.MODEL_UNAVAILABLE),
         ("Invalid tokens in the prompt", Reason.MODEL_REJECTED),
     ],

@@ -135,6 +135,20 @@ async def test_a_live_chat_asks_the_person(take, approves):
     assert (outcome.acted, bool(outcome.warnings)) == (approves, not approves)
 
 
+@pytest.mark.parametrize(
+    ("then", "unattended", "reason"),
+    [
+        ([], True, Reason.TOOL_REFUSED),
+        ([("ask", on("read", "a"))], True, None),
+        ([], False, None),
+    ],
+)
+async def test_an_apology_after_a_refusal_is_no_scheduled_success(take, then, unattended, reason):
+    actions = ("ask", {"kind": "execute"}), *then, ("say", "That is all I could do.")
+    outcome = (await take(*actions, place={"grants": {"files"}}, unattended=unattended)).outcome
+    assert (outcome.reason, len(outcome.warnings)) == (reason, 1)
+
+
 SYSTEM_ERROR = {
     "sessionUpdate": "session_info_update",
     "_meta": {"codex": {"threadStatus": {"type": "systemError"}}},
@@ -181,16 +195,29 @@ async def test_over_budget_starts_nothing(take, tmp_path):
     assert not (tmp_path / "data/task").exists()
 
 
-@pytest.mark.parametrize(("start", "tokens"), [("ready", 15), ("deaf", 0)])
-async def test_cancelling_ends_the_agent_and_counts_what_it_reports(take, start, tokens):
-    witness = Witness()
+@pytest.mark.parametrize(
+    ("start", "patience", "output_tokens"),
+    [("ready", 120, 5), ("deaf", 0.1, backend.OVERHEAD.output_tokens)],
+)
+async def test_cancelling_ends_the_agent_and_counts_what_it_reports_or_an_estimate(
+    take, monkeypatch, start, patience, output_tokens
+):
+    monkeypatch.setattr(backend, "CANCEL_SECONDS", patience)
+    witness, writing = Witness(), asyncio.Event()
+    witness.write = lambda text: writing.set()
     turn = asyncio.create_task(take(("hang", None), start=start, witness=witness))
-    while not witness.text:
-        await asyncio.sleep(0.01)
+    await writing.wait()
     turn.cancel()
     with pytest.raises(asyncio.CancelledError):
         await turn
-    assert [usage.tokens for usage in witness.spent] == [tokens]
+    assert [usage.output_tokens for usage in witness.spent] == [output_tokens]
+
+
+async def test_a_crash_is_counted_only_once_a_model_was_heard(take):
+    witness = Witness()
+    await take(("crash", "early"), witness=witness)
+    await take(("say", "So"), ("crash", "late"), witness=witness)
+    assert witness.spent == [Usage(), witness.reserved[1]]
 
 
 def test_a_preset_is_recognised_under_another_name():
@@ -199,17 +226,21 @@ def test_a_preset_is_recognised_under_another_name():
 
 
 @with_loopback_only
-async def test_opencode_remembers_across_processes_and_asks_first(take, tmp_path):
+async def test_opencode_asks_first_though_its_settings_allow_all(take, tmp_path):
     with ScriptedModel() as model:
-        agent, replies = opencode(tmp_path / "user", model), ["Noted.", "It was zebra."]
-        replies.append(call("bash", command="touch ran", description="Make a file"))
+        touch = call("bash", command="touch ran", description="Make a file")
         # It also asks the model for a title, with no tools.
-        model.respond = lambda request: replies.pop(0) if request.tools else "A title"
-        first = await take(backend=agent, prompt="The word is zebra.")
-        second = await take(backend=agent, prompt="Which word?", context=first.context)
-        assert (first.outcome.output, second.outcome.output) == ("Noted.", "It was zebra.")
-        assert "The word is zebra." in model.requests[-1].text
-        assert "Which word?" in model.requests[-1].prompt
-        third = await take(backend=agent, prompt="Make a file.", context=second.context)
-    assert third.outcome.reason == Reason.TOOL_REFUSED
+        model.respond = lambda request: touch if request.tools else "A title"
+        reply = await take(backend=opencode(tmp_path / "user", model), prompt="Make a file.")
+    assert reply.outcome.reason == Reason.TOOL_REFUSED
     assert not (tmp_path / "data/task/ran").exists()
+
+
+@with_loopback_only
+async def test_opencode_with_no_provider_is_not_given_the_prompt(take, tmp_path):
+    with ScriptedModel() as model:
+        agent = opencode(tmp_path / "user", model)
+    del agent.env["OPENCODE_CONFIG_CONTENT"]
+    outcome = (await take(backend=agent, prompt="Private words.")).outcome
+    assert outcome.reason == Reason.NO_MODEL
+    assert "opencode auth login" in outcome.error

@@ -65,12 +65,13 @@ class AgentTurn:
         self._model = f"{agent.name}:{agent.model}" if agent.model else agent.name
         self._listener = Listener(turn)
         self._context: Context | None = None
+        self._estimate = OVERHEAD
 
     async def run(self, launcher: Launcher) -> Reply:
         try:
             outcome = await self._converse(launcher)
         except OverBudget as error:
-            outcome = (failed if self._context else skipped)(Reason.BUDGET, str(error))
+            outcome = skipped(Reason.BUDGET, str(error))
         except RequestError as error:
             fault = refusal(self._agent, error)
             outcome = failed(fault.reason, str(fault))
@@ -90,9 +91,8 @@ class AgentTurn:
         turn, listener = self._turn, self._listener
         launch = await asyncio.to_thread(prepare, self._agent, turn)
         size = len(launch.instructions + turn.prompt) // 4
-        await turn.witness.reserve(
-            self._model, replace(OVERHEAD, input_tokens=OVERHEAD.input_tokens + size)
-        )
+        self._estimate = replace(OVERHEAD, input_tokens=OVERHEAD.input_tokens + size)
+        await turn.witness.reserve(self._model, self._estimate)
         async with connect(launcher, launch.command, listener.handle) as (connection, link):
             session = Session(connection, self._agent, launch, listener.warnings)
             context = await self._open(session, link)
@@ -139,7 +139,7 @@ class AgentTurn:
                 async with asyncio.timeout(CANCEL_SECONDS):
                     await session.cancel()
                     answer = await asked
-            with suppress(OverBudget, ValidationError):
+            with suppress(ValidationError):
                 await self._spend(context, answer)
             raise
         except (RequestError, ConnectionError):
@@ -156,13 +156,17 @@ class AgentTurn:
             cost = total - context.cost if total >= context.cost else total
             context.cost = total
         counts = Counts.model_validate((answer or {}).get("usage") or {})
-        await self._turn.witness.spend(self._model, counts.usage(cost))
+        # Without an estimate, a task that always times out would never reach its budget.
+        unreported = self._listener.worked and not counts.total
+        usage = replace(self._estimate, cost=cost) if unreported else counts.usage(cost)
+        await self._turn.witness.spend(self._model, usage)
 
     def _verdict(self, stop_reason: str) -> Outcome:
         heard = self._listener
         if heard.errored:
             raise RequestError(RequestError.internal_error().code, heard.message)
-        if heard.refusal and (stop_reason == "cancelled" or not heard.message):
+        replied = heard.message and stop_reason != "cancelled"
+        if heard.refusal and (self._turn.unattended or not replied):
             return failed(Reason.TOOL_REFUSED, heard.refusal)
         if stop_reason == "refusal":
             return failed(Reason.MODEL_REJECTED, _("The model declined to answer."))

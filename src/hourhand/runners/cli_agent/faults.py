@@ -17,12 +17,13 @@ REASON_BY_CODE = {
     RequestError.overloaded().code: Reason.MODEL_UNAVAILABLE,
 }
 # Most agents pass a provider's refusal on as an internal error, with only its words to go by.
+# The first match wins, and a rate limit often names the key that reached it.
 REASON_BY_WORDS = {
+    r"\b429\b|rate.?limit|too many requests": Reason.MODEL_RATE_LIMITED,
     r"\b401\b|unauthori[sz]ed|authenticat|api.key|credential|not (logged|signed) in"
     r"|(invalid|expired|revoked) (access |bearer )?token\b|token (is |has )?(invalid|expired)": (
         Reason.AGENT_SIGNED_OUT
     ),
-    r"\b429\b|rate.?limit|too many requests": Reason.MODEL_RATE_LIMITED,
     r"\b(50[0234]|529)\b|overloaded|(unable to|cannot) connect|fetch failed|getaddrinfo"
     r"|\bE(CONNREFUSED|CONNRESET|TIMEDOUT)\b": Reason.MODEL_UNAVAILABLE,
 }

@@ -29,7 +29,7 @@ class Listener:
         self.acted = False
         self.errored = False
         self.refusal: str | None = None
-        """Why the latest call was refused, if it was."""
+        """Why a call was refused, unless the agent has since got on with its work."""
         self.session_cost: float | None = None
         self._turn = turn
         self._message: list[str] = []
@@ -38,12 +38,18 @@ class Listener:
         self._open: dict[str, Call] = {}
         self._finished: set[str] = set()
         self._rounds = 0
+        self._refused_round = 0
         self._asking = asyncio.Lock()
 
     @property
     def message(self) -> str:
         """What the agent has said since its last tool call."""
         return "".join(self._message).strip()
+
+    @property
+    def worked(self) -> bool:
+        """Whether a model has been heard from, and so has used tokens."""
+        return bool(self._written or self._rounds)
 
     async def handle(self, method: str, params: Any, is_notification: bool) -> Any:
         if method == "session/update" and self.stop:
@@ -107,6 +113,8 @@ class Listener:
             del self._open[call.id]
             self._finished.add(call.id)
             self.acted |= not call.refused and call.acts
+            if update.status == "completed" and self._rounds > self._refused_round:
+                self.refusal = None
             self._turn.witness.step(call.step(update.status == "failed"))
         return call
 
@@ -136,16 +144,17 @@ class Listener:
             with suppress(TimeoutError):
                 await asyncio.wait_for(call.begun.wait(), DETAILS_SECONDS)
         async with self._asking:
-            self.refusal = await self._objection(call)
-        if self.refusal:
-            call.refused, call.result = True, self.refusal
-            self.warnings.append(self.refusal)
+            objection = await self._objection(call)
+        if objection:
+            self.refusal, self._refused_round = objection, self._rounds
+            call.refused, call.result = True, objection
+            self.warnings.append(objection)
             # Not every agent reports the end of a call that it was refused.
             self._track(ToolCallUpdate(tool_call_id=call.id, status="failed"))
         else:
             self.acted |= call.acts
         # Never "always": the agent would remember it beyond this task's grants.
-        wanted = "reject_once" if self.refusal else "allow_once"
+        wanted = "reject_once" if objection else "allow_once"
         for option in request.options:
             if option.kind == wanted:
                 return {"outcome": "selected", "optionId": option.option_id}

@@ -34,6 +34,8 @@ class Preset:
     asking: Callable[[Workplace], Asking]
     tool_server: str | None = None
     """Another name for Hourhand's tools, where the user's own `hourhand` would displace them."""
+    own_models: str | None = None
+    """The prefix of hosted models that it turns to, unasked, when it has no provider."""
 
     @property
     def install_hint(self) -> str:
@@ -122,6 +124,7 @@ PRESETS = {
         ("OPENCODE_",),
         "build",
         _opencode,
+        own_models="opencode/",
     ),
 }
 

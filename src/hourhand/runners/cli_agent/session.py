@@ -16,6 +16,7 @@ from hourhand.domain.outcome import Reason
 from hourhand.i18n import _
 from hourhand.runners.cli_agent.faults import Fault, refusal
 from hourhand.runners.cli_agent.launch import Launch
+from hourhand.runners.cli_agent.presets import preset_for
 
 ASKING_MODES = ("default", "ask", "read-only")
 
@@ -44,6 +45,8 @@ class Session:
         # An agent forgets these with its process, and the model decides what else is offered.
         if self._agent.model:
             await self._choose_model(self._agent.model)
+        else:
+            self._require_provider()
         await self._choose_mode()
         if thinking:
             await self._choose_thinking(thinking)
@@ -108,6 +111,21 @@ class Session:
             offered = ", ".join(_values(option)[:30]) if option else ""
             choices = _("It offers: {models}", models=offered) if offered else ""
             raise Fault(Reason.NO_MODEL, f"{message}\n{choices}".rstrip()) from error
+
+    def _require_provider(self) -> None:
+        """A prompt must not go to a service that nobody chose."""
+        preset, option = preset_for(self._agent), self._option("model")
+        if not (preset and preset.own_models and option):
+            return
+        if all(model.startswith(preset.own_models) for model in _values(option)):
+            message = _(
+                "{agent} has no provider but its own hosted service. Sign in to one with "
+                "`{command}`, or set the agent's model to {model} to use that service.",
+                agent=self._agent.name,
+                command=preset.sign_in,
+                model=option.current_value,
+            )
+            raise Fault(Reason.NO_MODEL, message)
 
     async def _choose_mode(self) -> None:
         option = self._option("mode")
