@@ -72,6 +72,14 @@ def test_a_stale_form_does_not_overwrite_a_newer_edit(world, visitor):
     assert world.task(task)["name"] == "Newer"
 
 
+@pytest.mark.parametrize(("kind", "blank"), [("at", "at"), ("monthly", "dates"), ("cron", "expr")])
+def test_a_blank_in_the_schedule_is_asked_for_plainly(visitor, kind, blank):
+    given = {"name": "Tea", "action.text": "Tea", "schedule.kind": kind, f"schedule.{blank}": ""}
+    page = visitor.submit("/tasks/new", given).text
+    assert f'schedule-{blank}-note" role="alert">This is required.' in page
+    assert "Fill in the schedule" in page
+
+
 def test_every_template_makes_its_task(world, visitor):
     for template in templates():
         visitor.submit(

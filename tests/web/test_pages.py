@@ -93,6 +93,15 @@ def test_a_channel_is_saved_tested_and_edited_without_showing_its_url(world, vis
     assert ("This channel works." in tested.text, len(receiver.accepted)) == (True, 1)
 
 
+def test_an_agent_task_asks_for_a_model_until_one_is_added(world, visitor):
+    page = f"/tasks/{world.add(agent())['id']}"
+    local = {"provider": "openai-chat", "model": "qwen3"}
+    assert visitor.submit("/settings/models", local).status_code == 422
+    assert "No model is set up" in visitor.get(page).text
+    visitor.submit("/settings/models", local | {"base_url": "http://127.0.0.1:9/v1"})
+    assert "No model is set up" not in visitor.get(page).text
+
+
 def test_a_command_is_split_as_a_shell_would(world, visitor):
     given = {"name": "mine", "command": "run-agent --title 'two words'", "env": "KEY=a=b\r\n\r\n"}
     visitor.submit("/settings/cli-agents", given)

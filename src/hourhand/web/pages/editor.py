@@ -31,17 +31,16 @@ def template_gallery(visit: Visit) -> Response:
 @pages.get("/tasks/new")
 @pages.get("/tasks/{id:int}/edit")
 def editor(visit: Visit, id: int | None = None) -> Response:
-    service, me = visit.service, visit.me
+    me = visit.me
     task, offer = _saved(visit, id), visit.choices.offer(me)
     values = draft.of_task(task) if task else draft.starting(me.user, offer, _asked_for(visit))
-    pinned = service.chats.page(me, ChatFilter(pinned=True, limit=200)).items
     return visit.page(
         "editor.html",
         task=task,
         form=visit.form(visit.path, values),
         offer=offer,
         agents=visit.choices.agent_names(visit.me),
-        pinned={str(chat.id): chat.title or _("New chat") for chat in pinned},
+        pinned=_chat_choices(visit, task),
         upstream=_upstream_choices(visit, task),
         **_forecast(visit, task, visit.values if visit.refusal else values),
     )
@@ -57,6 +56,14 @@ def _asked_for(visit: Visit) -> Values:
     if agent := visit.query("agent"):
         given |= {"agent": agent, "action": {"kind": "agent"}}
     return given
+
+
+def _chat_choices(visit: Visit, task: Task | None) -> dict[str, str]:
+    pinned = visit.service.chats.page(visit.me, ChatFilter(pinned=True, limit=200)).items
+    choices = {str(chat.id): chat.title or _("New chat") for chat in pinned}
+    if task and task.prompt and task.prompt.chat_id:
+        choices.setdefault(str(task.prompt.chat_id), _("A chat that is no longer available"))
+    return choices
 
 
 def _upstream_choices(visit: Visit, task: Task | None) -> dict[str, str]:
@@ -82,7 +89,9 @@ def _forecast(visit: Visit, task: Task | None, values: Values) -> Values:
         asked = parse(PreviewRequest, draft.timing(task, values) | {"task_id": task and task.id})
         forecast = visit.service.explanations.preview(visit.me, asked)
     except Invalid as refusal:
-        return {"forecast": None, "objection": refusal.message}
+        unfinished = _is_blank(values, _form_field(values, refusal.field))
+        objection = _("Fill in the schedule to see its times.") if unfinished else refusal.message
+        return {"forecast": None, "objection": objection}
     zone = asked.timezone or visit.me.user.timezone
     return {"forecast": forecast, "there": Times(zone, visit.times.now)}
 
@@ -131,6 +140,17 @@ def _naming_form_fields(visit: Visit) -> Iterator[None]:
     try:
         yield
     except HourhandError as refusal:
-        if visit.text("schedule.kind") == "monthly" and refusal.field == "schedule.days":
-            refusal.field = "schedule.dates"
+        refusal.field = _form_field(visit.values, refusal.field)
+        if _is_blank(visit.values, refusal.field):
+            refusal.message = _("This is required.")
         raise
+
+
+def _form_field(values: Values, path: str | None) -> str | None:
+    monthly = section(values, "schedule").get("kind") == "monthly"
+    return "schedule.dates" if monthly and path == "schedule.days" else path
+
+
+def _is_blank(values: Values, field: str | None) -> bool:
+    schedule = section(values, "schedule")
+    return any(field == f"schedule.{name}" and not value for name, value in schedule.items())

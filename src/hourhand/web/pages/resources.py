@@ -82,6 +82,9 @@ def create(visit: Visit, section: str) -> Response:
     given = filled(_from_form(visit))
     if "provider" in given:
         given.setdefault("name", given["provider"])
+    if given.get("provider") == "openai-chat" and "base_url" not in given:
+        # Prompts meant for a local server would go to OpenAI.
+        raise Invalid(_("This is required."), field="base_url")
     spec = parse(SPECS[_kind(section)], given)
     return _after_saving(visit, section, visit.service.resources.create(visit.me, spec))
 

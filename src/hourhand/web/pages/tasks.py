@@ -2,8 +2,9 @@
 
 from starlette.responses import Response
 
+from hourhand.domain.backend import BUILT_IN
 from hourhand.domain.run import RunFilter
-from hourhand.domain.task import TaskFilter
+from hourhand.domain.task import Task, TaskFilter
 from hourhand.domain.templates import templates
 from hourhand.errors import Conflict, HourhandError
 from hourhand.i18n import _
@@ -56,9 +57,17 @@ def task_page(visit: Visit, id: int, trigger_url: str | None = None) -> Response
         runs=runs,
         stretches=folded(runs.items),
         upstream=[service.tasks.get(visit.me, one) for one in upstream],
+        needs_default_model=_needs_default_model(visit, task),
         why=_why(visit, id),
         trigger_url=trigger_url,
     )
+
+
+def _needs_default_model(visit: Visit, task: Task) -> bool:
+    if not task.prompt or task.prompt.model or task.prompt.chat_id:
+        return False
+    agent = visit.service.agents.get(visit.me, task.agent)
+    return agent.backend == BUILT_IN and not agent.model
 
 
 def _why(visit: Visit, id: int) -> str | None:
