@@ -56,6 +56,7 @@ def test_refusals_say_what_to_write(expr, advice):
         ("0 9 ? march friday", "0 9 * 3 5"),
         ("0 9 1-31 * 1", "0 9 * * *"),
         ("\ufeff０　９\t* * FriL\r\n", "0 9 * * 5L"),
+        ("0 9, 17 * * *", "0 9,17 * * *"),
         ("@DAILY", "0 0 * * *"),
     ],
 )

@@ -46,6 +46,7 @@ def test_times(past):
 
     samples = ["2027-10-30T10:00:00+09:00", "Fri, 29 Feb 9pm", "in 5000 weeks at 9am", "3d ago"]
     samples += ["明日の午後3時半", "9999-12-31 24:00", "0001-01-01 0:00", "last sun 9am Asia/Tokyo"]
+    samples += ["tomorrow evening at 7", "in two months", "下个月三十一号九点三刻", "PT1H30M"]
     for now, moment in answers(parse, samples, 8000):
         assert past or moment > now
 

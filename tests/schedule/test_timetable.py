@@ -114,6 +114,11 @@ def test_saving_again_keeps_the_anchor():
     assert resolve(Every(every="1h"), Bounds(), TOKYO, later, saved)[0].anchor > later
 
 
+def test_an_interval_counts_from_a_start_that_is_to_come():
+    table = timetable(Every(every="2w"), start="monday 9am")
+    assert table.upcoming(NOW, 2) == [at("2027-03-15 09:00"), at("2027-03-29 09:00")]
+
+
 def test_an_unchanged_schedule_may_be_past():
     once = At(at="2027-03-11 09:00")
     saved = resolve(once, Bounds(), TOKYO, NOW)

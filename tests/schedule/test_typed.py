@@ -1,10 +1,10 @@
-from datetime import date, timedelta
+from datetime import UTC, timedelta
 
 import pytest
 
 from hourhand.errors import Invalid
 from hourhand.schedule.duration import format_duration, parse_duration
-from hourhand.schedule.typed import parse_date, parse_time
+from hourhand.schedule.typed import parse_time, read_time
 from hourhand.schedule.zones import load_zone
 from tests.schedule.helpers import NOW, at, cases
 
@@ -37,6 +37,19 @@ def test_published_cases():
         ("2028-04-03 10:00", ["03.04.2028 10:00", "3-Apr-2028 10:00"]),
         ("2027-03-10 18:00", ["9am UTC", "10:00 Europe/Berlin", "4am UTC-5", "14:30+05:30"]),
         ("2027-03-10 18:00", ["2027-03-10T04:00-05:00", "2027-03-10 04:00:00-0500"]),
+        ("2027-03-10 18:00", ["20270310T090000Z", "9am UTC today", "10:00 (Europe/Berlin)"]),
+        ("2027-03-10 18:00", ["Wed Mar 10 18:00:00 JST 2027", "2027-03-10T09:00+00:00[UTC]"]),
+        ("2027-03-10 14:45", ["in twenty-five minutes", "now + 25 min", "PT25M", "二十五分钟后"]),
+        ("2027-03-10 15:50", ["an hour and a half", "in one and a half hours"]),
+        ("2027-03-10 19:00", ["tonight at 7", "this evening 7:00", "7 in the evening", "at 19"]),
+        ("2027-03-11 00:00", ["tonight at midnight", "明天零点"]),
+        ("2027-03-11 15:15", ["tomorrow afternoon at 3:15", "tomorrow 15.15", "tomorrow 15h15"]),
+        ("2027-03-11 15:15", ["明天下午三点一刻", "明天下午三点十五", "明日 15時 15分"]),
+        ("2027-03-15 09:00", ["15日 9時", "the 15th at 9am", "三月十五号上午九点", "Mon 15th 9am"]),
+        ("2027-03-19 09:00", ["friday next week 9am", "next week on Friday at 9am"]),
+        ("2027-04-01 09:00", ["1st 9am", "来月1日9時", "1.4. 9:00", "4月1日 木曜日 9時"]),
+        ("2027-05-10 14:20", ["in 2 months", "2ヶ月後", "两个月后"]),
+        ("2028-03-10 09:00", ["in a year at 9am"]),
     ],
 )
 def test_other_spellings(expected, spellings):
@@ -51,10 +64,19 @@ def test_other_spellings(expected, spellings):
         ("2027-10-30", "time of day too"),
         ("next friday 9am", "2027-03-12 or 2027-03-19"),
         ("friday midnight", "begin or end"),
-        ("tonight 9:00", "evening"),
+        ("tonight 9am", "part of the day"),
+        ("tonight at 1", "part of the day"),
+        ("tomorrow at 3", "3am or 3pm"),
+        ("friday 13", "not a time"),
+        ("mondays 9am", "not a time"),
+        ("17h30", "not a time"),
+        ("15日", "time of day too"),
+        ("March 10 9am", "in the past"),
+        ("this wednesday 9am", "in the past"),
+        ("about an hour", "“about an hour” is not"),
         ("Mon 12 March 2027 9am", "does not fall on"),
         ("10:00-11:00", "not a range"),
-        ("13am", "no such time"),
+        ("13am", "part of the day"),
         ("9:60", "no such time"),
         ("today 9am", "in the past"),
         ("5/6 9am", "either way round"),
@@ -75,6 +97,8 @@ def test_refusals_name_the_cause(text, cause):
         ("friday 9am", "2027-03-05 09:00"),
         ("last wed 9am", "2027-03-03 09:00"),
         ("yesterday 9am", "2027-03-09 09:00"),
+        ("last night at 11", "2027-03-09 23:00"),
+        ("31st 9am", "2027-01-31 09:00"),
         ("2h ago", "2027-03-10 12:20"),
         ("30 oct 9am", "2026-10-30 09:00"),
         ("tomorrow 9am", "2027-03-11 09:00"),
@@ -89,6 +113,7 @@ def test_looking_back(text, expected):
     [
         ("1d", "2027-03-14T12:00-04:00"),
         ("24h", "2027-03-14T13:00-04:00"),
+        ("1pm EST", "2027-03-13T13:00-05:00"),
         ("2:30", "2027-03-14T03:00-04:00"),
         ("2027-11-07 01:30", "2027-11-07T01:30-04:00"),
     ],
@@ -98,12 +123,14 @@ def test_around_clock_changes(text, expected):
     assert parse_time(text, now, load_zone("America/New_York")) == at(expected)
 
 
-def test_dates():
-    for text in ["2027-10-30", "30 Oct 2027", "October 30th, 2027", "２０２７年１０月３０日"]:
-        assert parse_date(text) == date(2027, 10, 30)
-    for text in ["30 Oct", "03/04/2027", "2027-02-29", "0000-01-01", "soon", ""]:
-        with pytest.raises(Invalid):
-            parse_date(text)
+def test_a_date_alone_can_be_an_end():
+    last_moment = at("2027-03-16", "Asia/Tokyo") - timedelta(microseconds=1)
+    for text in ["2027-03-15", "on March 15th, 2027", "２０２７年３月１５日", "15日", "monday"]:
+        assert read_time(text, NOW, TOKYO, edge="end") == last_moment, text
+
+
+def test_months_end_on_the_last_day_of_a_shorter_one():
+    assert parse_time("1 month", at("2027-01-31 09:00"), UTC) == at("2027-02-28 09:00")
 
 
 def test_durations():

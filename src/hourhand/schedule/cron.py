@@ -79,7 +79,7 @@ def _six_fields(text: str) -> list[str]:
                 text=text,
             )
         )
-    fields = _MACROS.get(text, text).split()
+    fields = _MACROS.get(text, text).replace(", ", ",").split()
     if len(fields) == 5:
         return ["0", *fields]
     if len(fields) == 6 and not _is_command_or_year(fields[5]):

@@ -7,7 +7,6 @@ from datetime import date, timedelta
 from hourhand.errors import Invalid
 from hourhand.i18n import _
 from hourhand.schedule.names import MONTH_NUMBERS, WEEKDAY_NUMBERS
-from hourhand.schedule.text import plain
 
 _DAYS_AWAY = {
     word: days
@@ -17,15 +16,30 @@ _DAYS_AWAY = {
         0: "today,今日,きょう,本日,今天",
         1: "tomorrow,tmr,tmrw,明日,あした,あす,明天",
         2: "day after tomorrow,the day after tomorrow,明後日,あさって,后天,後天",
+        3: "しあさって,大后天,大後天",
     }.items()
     for word in words.split(",")
 }
-_WEEKS_AWAY = {"来週": 1, "下": 1, "今週": 0, "这": 0, "這": 0, "本": 0, "先週": -1, "上": -1}
+_WEEKS_AWAY = {
+    word: weeks
+    for weeks, words in {
+        -1: "last week,先週,上",
+        0: "this week,今週,这,這,本",
+        1: "next week,来週,下",
+        2: "再来週,下下",
+    }.items()
+    for word in words.split(",")
+}
+_MONTHS_AWAY = {"今月": 0, "本月": 0, "来月": 1, "下月": 1, "下个月": 1, "下個月": 1}
 _WEEKDAY = "|".join(sorted(WEEKDAY_NUMBERS, key=len, reverse=True))
+_WEEK = "|".join(_WEEKS_AWAY)
 _NAMED_DAY = re.compile(
-    rf"(?P<which>next |this |last |{'|'.join(_WEEKS_AWAY)})?[の个個 ]?(?P<weekday>{_WEEKDAY})\.?"
+    rf"(?:(?P<which>{_WEEK}|next|last|this|(?:this )?coming|今度|次)(?:[の个個]|,? (?:on )?)?)?"
+    rf"(?P<weekday>{_WEEKDAY})\.?(?(which)|(?:,? (?:of )?(?P<week>{_WEEK}))?)"
 )
-_STATED_WEEKDAY = re.compile(rf"^({_WEEKDAY})[.,]* | ?\(({_WEEKDAY})\)$", re.ASCII)
+_STATED_WEEKDAY = re.compile(
+    rf"^({_WEEKDAY})[.,]* |(?: ?\(|,? |(?<=[0-9][日号號]))({_WEEKDAY})\)?$", re.ASCII
+)
 _YEAR = r"(?P<year>[0-9]{4})"
 _MONTH = r"(?P<month>[0-9]{1,2})"
 _MONTH_NAME = rf"(?P<month>{'|'.join(MONTH_NUMBERS)})\.?"
@@ -33,27 +47,28 @@ _DAY = r"(?P<day>[0-9]{1,2})(?:st|nd|rd|th|\.)?"
 _SPELLINGS = [
     re.compile(spelling)
     for spelling in (
-        rf"{_YEAR}[-/.]{_MONTH}[-/.]{_DAY}",
+        rf"{_YEAR}(?:[-/]|\. ?){_MONTH}(?:[-/]|\. ?){_DAY}",
+        r"(?P<year>20[0-9]{2})(?P<month>[0-9]{2})(?P<day>[0-9]{2})",
         rf"(?:{_YEAR} ?年 ?)?{_MONTH} ?月 ?{_DAY} ?[日号號]",
-        rf"(?P<day>[0-9]{{1,2}})\. ?{_MONTH}\. ?{_YEAR}",
+        rf"(?P<day>[0-9]{{1,2}})\. ?{_MONTH}\.(?: ?{_YEAR})?",
         rf"(?:the )?{_DAY}(?: of |[- ])?{_MONTH_NAME}(?:,?[- ]?{_YEAR})?",
-        rf"{_MONTH_NAME} ?{_DAY}(?:(?:, ?| ){_YEAR})?",
+        rf"{_MONTH_NAME} ?(?:the )?{_DAY}(?:(?:, ?| ){_YEAR})?",
         rf"{_YEAR}[- ]{_MONTH_NAME}[- ]{_DAY}",
     )
 ]
 _EITHER_ORDER = re.compile(rf"([0-9]{{1,2}})[-/]([0-9]{{1,2}})(?:[-/]{_YEAR})?")
-
-
-def parse_date(text: str) -> date:
-    """A calendar date with its year."""
-    return _calendar_dates(plain(text), None)[0]
+_DAY_OF_MONTH = re.compile(
+    rf"(?:the |(?P<month>{'|'.join(_MONTHS_AWAY)})の?)?"
+    r"(?P<day>[0-9]{1,2})(?:st|nd|rd|th| ?[日号號])"
+)
 
 
 def is_date(text: str) -> bool:
     """Whether plain text has the form of a date, real or not."""
     dated = _STATED_WEEKDAY.sub("", text)
-    forms = (_NAMED_DAY, _EITHER_ORDER, *_SPELLINGS)
-    return text in _DAYS_AWAY or any(form.fullmatch(dated) for form in forms)
+    forms = (_DAY_OF_MONTH, _EITHER_ORDER, *_SPELLINGS)
+    named = text in _DAYS_AWAY or _NAMED_DAY.fullmatch(text)
+    return bool(named) or any(form.fullmatch(dated) for form in forms)
 
 
 def possible_dates(text: str, today: date) -> list[date]:
@@ -62,13 +77,13 @@ def possible_dates(text: str, today: date) -> list[date]:
         return [today + timedelta(_DAYS_AWAY[text])]
     if match := _NAMED_DAY.fullmatch(text):
         return _named_days(match, today)
-    return _calendar_dates(text, today.year)
+    return _calendar_dates(text, today)
 
 
 def _named_days(match: re.Match[str], today: date) -> list[date]:
     this_week = today + timedelta(WEEKDAY_NUMBERS[match["weekday"]] - today.weekday())
     week = timedelta(weeks=1)
-    which = (match["which"] or "").strip()
+    which = match["which"] or match["week"]
     if which in _WEEKS_AWAY:
         return [this_week + _WEEKS_AWAY[which] * week]
     if which == "last":
@@ -82,27 +97,37 @@ def _named_days(match: re.Match[str], today: date) -> list[date]:
                 later=this_week + week,
             )
         )
-    return [this_week + week] if which == "next" else [this_week + n * week for n in (-1, 0, 1)]
+    if which == "this" and this_week == today:
+        return [today]
+    if which and which != "this":
+        return [this_week if this_week > today else this_week + week]
+    return [this_week + n * week for n in (-1, 0, 1)]
 
 
-def _calendar_dates(text: str, this_year: int | None) -> list[date]:
-    stated = _STATED_WEEKDAY.search(text)
-    year, month, day = _numbers(_STATED_WEEKDAY.sub("", text))
-    if year is not None:
-        years = range(year, year + 1)
-    elif this_year is not None:
-        reach = 8 if (month, day) == (2, 29) else 1
-        years = range(this_year - reach, this_year + reach + 1)
-    else:
-        raise Invalid(_("“{text}” has no year. Write it like 2027-10-30.", text=text))
-    dates = [date(year, month, day) for year in years if _exists(year, month, day)]
+def _calendar_dates(text: str, today: date) -> list[date]:
+    candidates = _candidates(_STATED_WEEKDAY.sub("", text), today)
+    dates = [date(*numbers) for numbers in candidates if _exists(*numbers)]
     if not dates:
         raise Invalid(_("There is no such date as {text}.", text=text))
-    if stated:
+    if stated := _STATED_WEEKDAY.search(text):
         dates = [d for d in dates if d.weekday() == WEEKDAY_NUMBERS[stated[1] or stated[2]]]
     if not dates:
         raise Invalid(_("In “{text}”, the date does not fall on that weekday.", text=text))
-    return dates
+    # Today's date with an hour that has passed is a slip, not a plan for next year.
+    return [today] if today in dates else dates
+
+
+def _candidates(text: str, today: date) -> list[tuple[int, int, int]]:
+    """Years, months and days around today, for what the text leaves out."""
+    if match := _DAY_OF_MONTH.fullmatch(text):
+        steps = [_MONTHS_AWAY[match["month"]]] if match["month"] else range(-2, 3)
+        months = (divmod(today.year * 12 + today.month - 1 + step, 12) for step in steps)
+        return [(year, month + 1, int(match["day"])) for year, month in months]
+    year, month, day = _numbers(text)
+    if year is not None:
+        return [(year, month, day)]
+    reach = 8 if (month, day) == (2, 29) else 1
+    return [(today.year + step, month, day) for step in range(-reach, reach + 1)]
 
 
 def _exists(year: int, month: int, day: int) -> bool:

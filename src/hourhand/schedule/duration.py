@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, PlainSerializer, WithJsonSchema
 
 from hourhand.errors import Invalid
 from hourhand.i18n import _
+from hourhand.schedule.numerals import in_figures
 from hourhand.schedule.text import plain
 
 LONGEST_YEARS = 100
@@ -27,8 +28,9 @@ _SPELLINGS = {
 _UNITS = {word: unit for unit, words in _SPELLINGS.items() for word in words.split()}
 _UNIT = "|".join(sorted(_UNITS, key=len, reverse=True))
 _TERM = re.compile(rf"([0-9]{{1,15}}(?:\.[0-9]{{1,9}})?|\.[0-9]{{1,9}}) ?({_UNIT})(?![a-z])")
-DURATION = re.compile(rf"{_TERM.pattern}(?:,? ?(?:and )?{_TERM.pattern})*")
-_UNEVEN = re.compile(r"[0-9] ?(?:mo|mos|months?|y|yrs?|years?)\b")
+_DURATION = re.compile(rf"{_TERM.pattern}(?:,? ?(?:and )?{_TERM.pattern})*\.?")
+_ISO_8601 = re.compile(r"p((?:[0-9]+[wd])*)(?:t((?:[0-9.]+[hms])+))?")
+_UNEVEN = re.compile(r"[0-9] ?(?:mo|mos|months?|y|yrs?|years?)\b|[月年]")
 
 
 class Length(NamedTuple):
@@ -37,14 +39,19 @@ class Length(NamedTuple):
     """Typed as whole days or weeks, which keep the time of day across a clock change."""
 
 
+def is_duration(text: str) -> bool:
+    """Whether plain text has the form of a duration, within the limits or not."""
+    return bool(_DURATION.fullmatch(_as_terms(text)))
+
+
 def parse_duration(text: str) -> timedelta:
     return parse_length(text).elapsed
 
 
 @lru_cache(maxsize=4096)
 def parse_length(text: str) -> Length:
-    cleaned = plain(text)
-    if not DURATION.fullmatch(cleaned):
+    cleaned = _as_terms(plain(text))
+    if not _DURATION.fullmatch(cleaned):
         raise Invalid(_why_unreadable(cleaned))
     terms = [(number, _UNITS[word]) for number, word in _TERM.findall(cleaned)]
     total = round(sum((Fraction(n) if "." in n else int(n)) * _MS[unit] for n, unit in terms))
@@ -61,6 +68,11 @@ def format_duration(duration: timedelta, *, days: bool = True) -> str:
         if amount:
             text += f"{amount}{unit}"
     return f"-{text}" if text and duration < timedelta(0) else text or "0s"
+
+
+def _as_terms(text: str) -> str:
+    iso = _ISO_8601.fullmatch(text)
+    return iso.expand(r"\1\2") if iso else in_figures(text)
 
 
 def _within_limits(milliseconds: int) -> timedelta:

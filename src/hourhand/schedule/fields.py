@@ -13,7 +13,8 @@ from hourhand.schedule.cron import parse_cron
 from hourhand.schedule.daytime import format_time_of_day, parse_hours, parse_time_of_day
 from hourhand.schedule.duration import format_duration, parse_length
 from hourhand.schedule.instants import DAY, in_range, to_instant
-from hourhand.schedule.names import RANGE_MARK, WEEKDAYS, parse_weekdays
+from hourhand.schedule.names import LIST_MARK, RANGE_MARK, WEEKDAYS, parse_weekdays
+from hourhand.schedule.numerals import in_figures
 from hourhand.schedule.text import plain
 
 MOST_ITEMS = 100
@@ -21,7 +22,19 @@ _SHORTEST_INTERVAL = timedelta(seconds=1)
 _RFC_3339 = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d:[0-5]\d)", re.ASCII)
 _SHORT_DURATION = re.compile(r"([1-9][0-9]*[wdhms])+")
 _CLOCK_TIME = re.compile(r"([01][0-9]|2[0-3]):[0-5][0-9]")
-_DATES = re.compile(r"([0-9]{1,2})(?:st|nd|rd|th|日|号|號)?(?:-([0-9]{1,2})(?:st|nd|rd|th)?)?")
+_BETWEEN_TIMES = re.compile(
+    r"[,，、;&と和]|\band\b|(?:(?<=:[0-9]{2})|(?<=[ap]m)) (?=[0-9])", re.IGNORECASE
+)
+_EVERY = re.compile("^(?:every |each |[每毎]隔?)|ごとに?$")
+_INTERVALS = {"hourly": "1h", "daily": "1d", "weekly": "1w", "other day": "2d", "other week": "2w"}
+_ONE_UNIT = re.compile("second|minute|hour|day|week|month|year|分[钟鐘]?|小[时時]|[日天周週月年]")
+_DATE = r"([0-9]{1,2})(?:st|nd|rd|th|[.日号號])?"
+_DATES = re.compile(f"{_DATE}(?:-{_DATE})?")
+_DATE_FILLER = re.compile(r"\b(?:on|the|day|of (?:the |each |every )?month)\b|[毎每]月|まで")
+# Neither the 1st in `twenty-first`, nor two days in `2nd last`.
+_FIRST = re.compile(r"(?<![0-9][ -])\bfirst\b")
+_NTH_LAST = re.compile(r"(?<=[0-9](?:st|nd|rd|th)) (?=last)")
+_LAST_DAY = {"last", "l", "end", "eom", "月末", "末日", "月底", "最后1天", "最後1天"}
 
 
 def _joined(value: object) -> str:
@@ -54,6 +67,8 @@ def _moment(value: object) -> datetime | str:
 
 def _interval(value: object) -> str:
     text = format_duration(value) if isinstance(value, timedelta) else _scalar(value)
+    text = _EVERY.sub("", plain(text))
+    text = f"1 {text}" if _ONE_UNIT.fullmatch(text) else _INTERVALS.get(text, text)
     length = parse_length(text)
     if length.elapsed < _SHORTEST_INTERVAL:
         raise Invalid(_("An interval must be at least one second."))
@@ -63,7 +78,11 @@ def _interval(value: object) -> str:
 
 
 def _times(value: object) -> tuple[str, ...]:
-    times = {_time(item) for item in _joined(value).split(",") if item.strip()}
+    # YAML 1.1 makes 1020 of an unquoted 17:00, which must not come out as 10:20.
+    items = value if isinstance(value, list | tuple) else [value]
+    if any(isinstance(item, int | float) for item in items):
+        raise Invalid(_("Give this as text."))
+    times = {_time(item) for item in _BETWEEN_TIMES.split(_joined(value)) if item.strip()}
     if not times:
         raise Invalid(_("Give at least one time of day, such as 09:00."))
     if len(times) > MOST_ITEMS:
@@ -74,7 +93,7 @@ def _times(value: object) -> tuple[str, ...]:
 def _time(text: str) -> str:
     if _CLOCK_TIME.fullmatch(text):
         return text
-    after_midnight = parse_time_of_day(text)
+    after_midnight = parse_time_of_day(text.strip())
     if after_midnight == DAY:
         raise Invalid(_("{text} belongs to the next day. Write 00:00.", text=text))
     return format_time_of_day(after_midnight)
@@ -90,11 +109,19 @@ def _weekdays(text: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=1024)
 def _month_days(text: str) -> tuple[int | str, ...]:
-    items = set(RANGE_MARK.sub("-", plain(text)).replace(",", " ").split()) - {"and"}
-    last = items & {"last", "l", "月末", "末日", "月底"}
+    text = _DATE_FILLER.sub("", _NTH_LAST.sub("-", _FIRST.sub("1", in_figures(plain(text)))))
+    if re.search(f"(?:{'|'.join(WEEKDAYS)})(?!th)", text):
+        raise Invalid(
+            _(
+                "For a weekday of the month, use a cron: “0 9 * * 1#1” is the first Monday, "
+                "and “0 9 * * 5L” the last Friday."
+            )
+        )
+    items = set(LIST_MARK.split(RANGE_MARK.sub("-", text))) - {""}
+    last = items & _LAST_DAY
     if not items:
         raise Invalid(_("Give at least one day of the month, such as 1 or last."))
-    dates = sorted({number for item in items - last for number in _date_range(item)})
+    dates = sorted({number for item in sorted(items - last) for number in _date_range(item)})
     return (*dates, "last") if last else tuple(dates)
 
 

@@ -6,9 +6,10 @@ from hourhand.errors import Invalid
 from hourhand.i18n import _
 from hourhand.schedule.duration import format_duration
 from hourhand.schedule.instants import in_range, to_datetime, to_instant
+from hourhand.schedule.relative import shifted
 from hourhand.schedule.spec import At, Bounds, Every, Schedule
 from hourhand.schedule.timetable import Timetable
-from hourhand.schedule.typed import Edge, read_time, refuse_past, shifted
+from hourhand.schedule.typed import Edge, read_time, refuse_past
 from hourhand.schedule.workdays import load_country
 
 
@@ -22,17 +23,17 @@ def resolve(
     """The same schedule and bounds with every time an instant, as a Timetable needs them."""
     if not in_range(to_instant(now)):
         raise Invalid(_("That time is too far away."), field="schedule")
-    if schedule.kind == "at" and isinstance(schedule.at, str):
-        schedule = At(at=_instant(schedule.at, now, zone, "schedule.at"))
-    elif schedule.kind == "every" and not isinstance(schedule.anchor, datetime):
-        anchor = _anchor(schedule, now, zone, previous[0] if previous else None)
-        schedule = Every(every=schedule.every, anchor=anchor)
     if isinstance(bounds.start, str):
         start = _instant(bounds.start, now, zone, "bounds.start", "start")
         bounds = bounds.model_copy(update={"start": start})
     if isinstance(bounds.end, str):
         end = _instant(bounds.end, now, zone, "bounds.end", "end")
         bounds = bounds.model_copy(update={"end": end})
+    if schedule.kind == "at" and isinstance(schedule.at, str):
+        schedule = At(at=_instant(schedule.at, now, zone, "schedule.at"))
+    elif schedule.kind == "every" and not isinstance(schedule.anchor, datetime):
+        anchor = _anchor(schedule, bounds, now, zone, previous[0] if previous else None)
+        schedule = Every(every=schedule.every, anchor=anchor)
     if (schedule, bounds) != previous:
         _check_times(schedule, bounds, zone, now)
         _check_fires(schedule, bounds, zone, now)
@@ -48,7 +49,9 @@ def _instant(
         raise Invalid(error.message, field=field) from None
 
 
-def _anchor(schedule: Every, now: datetime, zone: tzinfo, previous: Schedule | None) -> datetime:
+def _anchor(
+    schedule: Every, bounds: Bounds, now: datetime, zone: tzinfo, previous: Schedule | None
+) -> datetime:
     if isinstance(schedule.anchor, str):
         return _instant(schedule.anchor, now, zone, "schedule.anchor")
     if (
@@ -58,6 +61,8 @@ def _anchor(schedule: Every, now: datetime, zone: tzinfo, previous: Schedule | N
         and previous.keeps_time_of_day == schedule.keeps_time_of_day
     ):
         return previous.anchor
+    if isinstance(bounds.start, datetime) and bounds.start > now:
+        return bounds.start
     return to_datetime(shifted(to_instant(now), schedule.every, zone))
 
 

@@ -15,6 +15,21 @@ from hourhand.schedule.text import plain
 
 LOCAL = "local"
 _REREAD_SECONDS = 5
+# IANA's EST and MST have no daylight saving, which is seldom what those who type them mean.
+_MISLEADING = {"localtime", "EST", "MST"}
+_NICKNAMES = {
+    nickname: zone
+    for zone, nicknames in {
+        "America/New_York": "et est edt eastern_time",
+        "America/Chicago": "ct cdt central_time",
+        "America/Denver": "mt mst mdt mountain_time",
+        "America/Los_Angeles": "pt pst pdt pacific_time",
+        "Asia/Kolkata": "india delhi mumbai",
+        "Asia/Shanghai": "china beijing asia/beijing",
+        "Asia/Tokyo": "jst",
+    }.items()
+    for nickname in nicknames.split()
+}
 
 
 def load_zone(name: str) -> ZoneInfo:
@@ -47,16 +62,17 @@ def canonical_zone_name(name: str) -> str:
 
 
 def _closest(key: str) -> str | None:
+    # The nearest name to an offset misleads: UTC for UTC+9, or Etc/GMT+9, which is behind UTC.
+    if key in _NICKNAMES or any(map(str.isdigit, key)):
+        return _NICKNAMES.get(key)
     spellings = {name.rpartition("/")[2]: zone for name, zone in _names().items()} | _names()
-    # Etc/GMT+9 is nine hours behind UTC, so it would mislead someone who typed GMT+9.
-    candidates = [spelling for spelling in spellings if "gmt" not in spelling]
-    matches = difflib.get_close_matches(key, candidates, n=1, cutoff=0.75)
+    matches = difflib.get_close_matches(key, spellings, n=1, cutoff=0.75)
     return spellings[matches[0]] if matches else None
 
 
 @cache
 def _names() -> dict[str, str]:
-    return {name.lower(): name for name in sorted(available_timezones() - {"localtime"})}
+    return {name.lower(): name for name in sorted(available_timezones() - _MISLEADING)}
 
 
 @cache
