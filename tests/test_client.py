@@ -79,7 +79,7 @@ def test_the_guides_examples_run(world):
     printed = subprocess.check_output(
         [sys.executable, "-c", program], env=environment(world.folder.root), text=True
     )
-    assert printed.startswith("succeeded Filesystem")
+    assert re.match(r"succeeded .*\n.* [0-9]+% +/\n", printed)
     assert "['CITY']\nschedule.expr " in printed
 
 
@@ -100,8 +100,9 @@ def test_problems_are_raised_with_their_field(client, world):
     task = client.update_task(world.add(reminder())["id"], {"name": "Renamed"})
     with pytest.raises(errors.Conflict):
         client.update_task(task["id"], {"name": "Stale", "revision": 1})
-    with pytest.raises(errors.NotFound):
-        client.pause_task(f"{task['id']}/resume?")
+    for stray in (f"{task['id']}/resume?", f"{task['id']}?", "..", ""):
+        with pytest.raises(errors.NotFound):
+            client.delete_task(stray)
     with Client(token="hh_wrong") as stranger, pytest.raises(errors.Unauthorized):
         stranger.me()
 

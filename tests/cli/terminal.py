@@ -1,13 +1,11 @@
 """The real `hourhand` command, in a pipe or on a terminal."""
 
-import fcntl
 import json
 import os
 import pty
 import select
-import signal
 import subprocess
-import termios
+import sys
 
 from tests.support.process import COMMAND, environment
 
@@ -39,27 +37,36 @@ class Cli:
         assert not done.stdout
         return done.stderr
 
+    def both_streams(self, *arguments):
+        """As `2>&1` joins them."""
+        return subprocess.check_output(
+            [*COMMAND, *arguments], env=self.env, stderr=subprocess.STDOUT
+        ).decode()
+
     def terminal(self, *arguments):
         return Terminal([*COMMAND, *arguments], self.env | {"NO_COLOR": "1", "TERM": "dumb"})
 
 
-def _take_the_terminal():
-    fcntl.ioctl(0, termios.TIOCSCTTY, 0)
-    # A test run that was started in the background would pass on its ignoring of Ctrl-C.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+# A program of its own, since running Python between fork and exec can deadlock among threads.
+# A test run that was started in the background would otherwise pass on its ignoring of Ctrl-C.
+TAKE_THE_TERMINAL = """
+import fcntl, os, signal, sys, termios
+fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+signal.signal(signal.SIGINT, signal.SIG_DFL)
+os.execv(sys.argv[1], sys.argv[1:])
+"""
 
 
 class Terminal:
     def __init__(self, command, env):
         self._keyboard, screen = pty.openpty()
         self.process = subprocess.Popen(
-            command,
+            [sys.executable, "-ISc", TAKE_THE_TERMINAL, *command],
             env=env,
             stdin=screen,
             stdout=screen,
             stderr=screen,
             start_new_session=True,
-            preexec_fn=_take_the_terminal,
         )
         os.close(screen)
         self._shown, self._matched = b"", 0
@@ -74,7 +81,7 @@ class Terminal:
 
     @property
     def text(self):
-        return self._shown.decode().replace("\r\n", "\n")
+        return self._shown.decode(errors="replace").replace("\r\n", "\n")
 
     def type(self, keys):
         os.write(self._keyboard, keys.encode())
@@ -93,7 +100,9 @@ class Terminal:
         return self.process.wait(60)
 
     def _read(self):
-        assert select.select([self._keyboard], [], [], 60)[0], f"stuck after:\n{self.text}"
+        screen = select.poll()
+        screen.register(self._keyboard, select.POLLIN)
+        assert screen.poll(120_000), f"stuck after:\n{self.text}"
         try:
             more = os.read(self._keyboard, 65536)
         except OSError:  # Linux's way of saying that the other end has closed.

@@ -1,4 +1,6 @@
-from tests.support.model import Endless, Error, call
+from hourhand.cli import conversation
+from hourhand.client import Client
+from tests.support.model import Endless, Error, Hold, call
 
 
 def test_send_prints_the_reply_and_can_go_on(cli, world, model):
@@ -7,6 +9,27 @@ def test_send_prints_the_reply_and_can_go_on(cli, world, model):
     assert cli("chat", "send", "@-", "--chat", "hi", input=b"More") == "Again.\n"
     assert cli("chat", "show", "1") == "> Hi\nHello \\x1b[2J there.\n\n> More\nAgain.\n\n"
     assert cli.refusal("chat", "send", "Once more", "--chat", "1").count("Scripted failure") == 1
+
+
+def test_a_failure_between_two_requests_is_left_for_the_caller_to_report(
+    world, model, monkeypatch, capsys
+):
+    held = Hold(then=Error(401))
+    model.script(held)
+
+    class FailsAfterTheFirstLook(Client):
+        def output(self, id, cursor=0):
+            piece = super().output(id, cursor)
+            held.release.set()
+            world.until(id)
+            return piece
+
+    with FailsAfterTheFirstLook(world.url, world.token) as client:
+        monkeypatch.setattr(conversation, "connect", lambda: client)
+        sent = client.send_message(client.create_chat()["id"], "Hi")
+        run = conversation.Conversation().follow(sent["run_id"])
+    assert "Scripted failure" in run["error"]
+    assert "Scripted failure" not in capsys.readouterr().err
 
 
 def test_a_reply_streams_and_ctrl_c_stops_only_the_reply(cli, world, model):
@@ -71,6 +94,7 @@ def test_chats_are_managed_by_title_or_id(cli, world):
     cli("chat", "archive", "Diary", "--undo")
     cli("chat", "pin", "Diary", "--undo")
     assert "pinned" not in cli("chat", "list")
+    assert "Chat 1 with main" in cli.run("chat", "Diary").stderr
     cli("chat", "rm", "Diary")
     cli("chat")
     assert world.items("/chats") == []

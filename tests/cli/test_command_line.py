@@ -11,7 +11,7 @@ from hourhand.cli.help import manual
 from hourhand.cli.main import app
 from hourhand.cli.reference import reference
 from hourhand.cli.registry import COMMANDS
-from tests.support.api import reminder
+from tests.support.api import eventually, reminder
 
 REFERENCE = Path(__file__).parents[2] / "docs" / "cli.md"
 ROOT = typer.main.get_group(app)
@@ -56,6 +56,8 @@ def test_help_and_mistakes_need_no_server(offline):
     assert "Runs and results:" in offline()
     assert "Examples:\n  hourhand add Tea" in offline("add", "-h")
     assert "Try 'list'" in offline.refusal("lsit", code=2)
+    assert "Try 'rm'" in offline.refusal("delete", code=2)
+    assert "Put quotes" in offline.refusal("preview", "--at", "tomorrow", "9am", code=2)
     assert "hourhand list --help" in offline.refusal("list", "--limit", "0", code=2)
     assert "hourhand serve" in offline.refusal("list")
     assert "not UTF-8" in offline.refusal("show", b"\xff")
@@ -88,8 +90,9 @@ def test_completion(cli, offline, world):
     world.add(reminder(), name="Tea & cake")
     world.add(reminder(), name="Tea $(date)")
     assert complete("hourhand res") == ["resume", "resend", "restore"]
-    assert complete("hourhand pause Re") == ["Rent"]
-    assert complete("hourhand pause T") == ["Tea\\ \\&\\ cake"]
+    # Completion gives up on a server that is slow to answer.
+    assert eventually(lambda: complete("hourhand pause Re")) == ["Rent"]
+    assert eventually(lambda: complete("hourhand pause T")) == ["Tea\\ \\&\\ cake"]
     assert complete("hourhand add --wee") == ["--weekly"]
     assert complete("hourhand inbox sn") == ["snooze"]
     assert complete("hourhand show Re", offline) == []

@@ -40,7 +40,7 @@ def test_an_agent_task_with_everything(cli, world, model):
     line = (
         "add Digest --hourly --hours 3 --minute 15 --prompt Digest --tools web,files --tools memory"
         " --upstream collect --upstream-max-age 2h --after-upstream --chat journal --no-popup"
-        " --gate-python print(1) --gate-when changed --active-hours 9-18 --daily-tokens 5000"
+        " --gate-python print(1) --gate-when changed --active-hours 9-18 --daily-tokens 5,000"
         " --notify none --retries 2 --key digest"
     )
     done = cli.run(*line.split())
@@ -89,6 +89,9 @@ def test_edit_keeps_what_it_omits(cli, world):
     assert task["schedule"] == {"kind": "weekly", "days": ["sat"], "times": ["09:00", "17:00"]}
     task = cli.json("edit", "Chai", "--time", "10:00")
     assert (task["schedule"]["days"], task["timeout"]) == (["sat"], "1m")
+    cli("edit", "Chai", "--hours", "6", "--minute", "5")
+    schedule = cli.json("edit", "Chai", "--hourly")["schedule"]
+    assert schedule == {"kind": "hourly", "hours": 1, "minute": 5}
 
 
 def test_a_script_file_without_its_at_sign_is_refused(cli, world, tmp_path, monkeypatch):
@@ -117,6 +120,7 @@ def test_refusals_name_the_flag_and_change_nothing(cli, world):
         "add '' --at 5m --remind x": "NAME: This cannot be empty",
         "edit Brief --bash true": "--bash: A task's kind cannot change",
         "edit Brief --timeout 1m --clear timeout": "cannot be used together",
+        "edit Brief --notify ''": "write none",
         "edit Brief": "Nothing to change",
         "edit Brif --manual": "hourhand list",
     }

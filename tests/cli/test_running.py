@@ -1,3 +1,4 @@
+import shlex
 import subprocess
 
 import httpx
@@ -12,7 +13,8 @@ HOSTILE = "\x1b]0;title\x07[red]x[/red]\x9b2J\r\nend"
 
 def held_script(tmp_path):
     release = tmp_path / "release"
-    return release, script(f"echo first; until [ -e {release} ]; do sleep 0.02; done; echo last")
+    wait = f"until [ -e {shlex.quote(str(release))} ]; do sleep 0.02; done"
+    return release, script(f"echo first; {wait}; echo last")
 
 
 def test_list_pause_resume_and_rm(cli, world):
@@ -53,6 +55,13 @@ def test_a_failed_run_fails_the_command(cli, world):
     assert done.stdout == "so far\n"
     assert "broken" in done.stderr
     assert cli.json("run", "Task", "--wait", code=1)["exit_code"] == 3
+    assert "failed: " in cli("show", "Task").partition("Latest")[2]
+
+
+def test_the_status_line_starts_a_line_of_its_own(cli, world):
+    world.run(world.add(script("printf unfinished")))
+    for command in ("logs 1", "logs 1 -f", "run Task --wait"):
+        assert cli.both_streams(*command.split()).startswith("unfinished\nRun "), command
 
 
 def test_ctrl_c_leaves_the_run_and_cancel_stops_it(cli, world, tmp_path):

@@ -35,6 +35,15 @@ def test_a_url_gets_the_typed_key_and_never_the_providers(cli):
     assert "sk-typed-unseen" not in terminal.text
 
 
+def test_a_second_account_takes_the_piped_key_and_not_the_shells(cli):
+    with ScriptedModel() as model:
+        add = ("model", "add", "work", "--provider", "openai-chat", "--model", "small")
+        assert "--key-env" in cli.refusal(*add, **model.env())
+        done = cli.run(*add, input=b"sk-for-work\n", **model.env())
+    assert "Using the key" not in done.stderr
+    assert cli.json("model")["items"][0]["base_url"] is None
+
+
 def test_a_key_in_the_shell_is_saved_with_the_address_in_the_shell(cli):
     with ScriptedModel() as model:
         cli("model", "add", "openai-chat", "--model", "small", **model.env())
@@ -75,7 +84,7 @@ def test_a_team(cli, world):
     cli("workspace", "add", "interns")
     cli("user", "add", "dev", "--workspace", "interns", "--password", input=b"first secret\n")
     cli("policy", "set", "--workspace", "interns", "--tools", "web", "--max-active-tasks", "0")
-    cli("budget", "set", "--user", "dev", "--daily-cost", "2", "--clear", "daily-tokens")
+    cli("budget", "set", "--user", "dev", "--daily-cost", "$2", "--clear", "daily-tokens")
     token = cli("token", "create", "laptop", "--user", "dev").strip()
     dev = Cli(cli.home.with_name("elsewhere"), HOURHAND_URL=world.url, HOURHAND_TOKEN=token)
     assert dev.json("policy")["tools"] == ["web"]

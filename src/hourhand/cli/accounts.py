@@ -84,6 +84,8 @@ def add_user(
 def change_user(fields: Document, name: UserName, password: Password = False) -> None:
     """Change a user. `hourhand budget set --user` sets their budget.
 
+    --password is for a new user, or on the server for one who is locked out.
+
     Examples:
         hourhand user set dev --role admin
         hourhand user set dev --disable
@@ -163,7 +165,12 @@ def create_token(
         option("--scope SCOPES", "Any of read, write and admin. Default: all of yours."),
     ] = None,
     expires_in: Annotated[str | None, option("--expires-in DURATION", "Such as 90d.")] = None,
-    user: Annotated[str | None, option("--user NAME", "For another user (admins).")] = None,
+    user: Annotated[
+        str | None,
+        option(
+            "--user NAME", "For a new user, or on the server for one who is locked out (admins)."
+        ),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Make a token, and print it this once.

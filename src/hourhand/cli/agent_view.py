@@ -4,11 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from hourhand.cli.common import (
-    connect,
-    given,
-    names_at,
-)
+from hourhand.cli.common import connect, names_at
 from hourhand.cli.formats import listed, relative, state, when
 from hourhand.cli.output import Cell, details, joined, print_json
 from hourhand.client import segment
@@ -21,14 +17,6 @@ Name = Annotated[
 
 def agent_path(name: str) -> str:
     return f"/agents/{segment(name)}"
-
-
-def clearable(**options: str | None) -> dict[str, str | None]:
-    """The options that were set, with `none` as null."""
-    return {
-        name: None if value.strip().lower() == "none" else value
-        for name, value in given(**options).items()
-    }
 
 
 def beating(beat: Any) -> Cell:

@@ -4,32 +4,22 @@ from typing import Annotated, Any
 
 import typer
 
-from hourhand.cli.agent_view import Name, agent_path, beating, clearable, show_agent
-from hourhand.cli.common import (
-    Json,
-    Limit,
-    Yes,
-    confirm,
-    connect,
-    given,
-    option,
-    show_page,
-    text_or_file,
-)
+from hourhand.cli.agent_view import Name, agent_path, beating, show_agent
+from hourhand.cli.common import Json, Limit, Yes, confirm, connect, option, show_page
+from hourhand.cli.flags import Document, Flag, require_changes, with_flags
 from hourhand.cli.output import Cell, say
+from hourhand.cli.task_flags import MODEL, THINKING
 
 app = typer.Typer()
 agents = typer.Typer(help="Add, change and stop agents.")
 app.add_typer(agents, name="agent")
 
-Backend = Annotated[
-    str | None, option("--backend NAME", "builtin, claude, codex, gemini, opencode or a saved one.")
-]
-Model = Annotated[str | None, option("--model MODEL", "Its model, or none for your default.")]
-Thinking = Annotated[str | None, option("--thinking LEVEL", "How hard it thinks, or none.")]
-Instructions = Annotated[str | None, option("--instructions TEXT", "Its instructions, or @FILE.")]
-Scheduling = Annotated[
-    bool | None, option("--scheduling/--no-scheduling", "Whether it may create tasks.")
+SETTINGS = [
+    Flag("--backend NAME", "backend", "builtin, claude, codex, gemini, opencode or a saved one."),
+    MODEL,
+    THINKING,
+    Flag("--instructions TEXT", "instructions", "Sent on every turn. Or @FILE.", "text"),
+    Flag("--scheduling/--no-scheduling", "scheduling", "Whether it may create tasks.", "switch"),
 ]
 
 
@@ -38,7 +28,7 @@ def list_agents(limit: Limit = 50, as_json: Json = False) -> None:
     """List your agents.
 
     Examples:
-      hourhand agent list
+        hourhand agent list
     """
 
     def row(agent: Any) -> list[Cell | None]:
@@ -54,47 +44,33 @@ def show(name: Name = "main", as_json: Json = False) -> None:
     """Show an agent, with its home folder and its heartbeat.
 
     Examples:
-      hourhand agent show main
+        hourhand agent show main
     """
     show_agent(connect().request("GET", agent_path(name)), as_json)
 
 
 @agents.command()
-def add(
-    name: Name,
-    backend: Backend = None,
-    model: Model = None,
-    thinking: Thinking = None,
-    instructions: Instructions = None,
-    scheduling: Scheduling = None,
-    as_json: Json = False,
-) -> None:
+@with_flags(SETTINGS)
+def add(fields: Document, name: Name, as_json: Json = False) -> None:
     """Add an agent, with a home folder of its own.
 
     Examples:
-      hourhand agent add coder --backend claude
-      hourhand agent add helpdesk --instructions @helpdesk.md --no-scheduling
+        hourhand agent add coder --backend claude
+        hourhand agent add helpdesk --instructions @helpdesk.md --no-scheduling
     """
-    fields = _fields(backend, model, thinking, instructions, scheduling)
-    show_agent(connect().request("POST", "/agents", {"name": name, **given(**fields)}), as_json)
+    show_agent(connect().request("POST", "/agents", {"name": name, **fields}), as_json)
 
 
-@agents.command()
-def edit(
-    name: Name,
-    backend: Backend = None,
-    model: Model = None,
-    thinking: Thinking = None,
-    instructions: Instructions = None,
-    scheduling: Scheduling = None,
-    as_json: Json = False,
-) -> None:
+@agents.command("set")
+@with_flags(SETTINGS, clearable=True)
+def change(fields: Document, name: Name, as_json: Json = False) -> None:
     """Change an agent. What you leave out stays.
 
     Examples:
-      hourhand agent edit main --instructions "Answer in Japanese."
+        hourhand agent set main --instructions "Answer in Japanese."
+        hourhand agent set main --clear model
     """
-    fields = _fields(backend, model, thinking, instructions, scheduling)
+    require_changes(fields)
     show_agent(connect().request("PATCH", agent_path(name), fields), as_json)
 
 
@@ -103,7 +79,7 @@ def stop(name: Name) -> None:
     """Skip an agent's runs and beats until it is started.
 
     Examples:
-      hourhand agent stop main
+        hourhand agent stop main
     """
     agent = connect().request("PATCH", agent_path(name), {"stopped": True})
     say(f"Stopped {agent['name']}. Its runs and beats are skipped until you start it.")
@@ -114,7 +90,7 @@ def start(name: Name) -> None:
     """Start a stopped agent.
 
     Examples:
-      hourhand agent start main
+        hourhand agent start main
     """
     say(f"Started {connect().request('PATCH', agent_path(name), {'stopped': False})['name']}.")
 
@@ -128,21 +104,9 @@ def rm(
     """Delete an agent. Its home folder and its chats stay.
 
     Examples:
-      hourhand agent rm coder
+        hourhand agent rm coder
     """
     agent = connect().request("GET", agent_path(name))
     confirm(f"Delete the agent {agent['name']}?", yes)
     connect().request("DELETE", agent_path(name), force=force)
     say(f"Deleted {agent['name']}. Its home is still at {agent['home']}.")
-
-
-def _fields(
-    backend: str | None,
-    model: str | None,
-    thinking: str | None,
-    instructions: str | None,
-    scheduling: bool | None,
-) -> dict[str, Any]:
-    text = instructions and text_or_file(instructions, "instructions")
-    chosen = given(backend=backend, instructions=text, scheduling=scheduling)
-    return chosen | clearable(model=model, thinking=thinking)

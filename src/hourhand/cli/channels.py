@@ -64,7 +64,8 @@ def change(fields: Document, name: Annotated[str, channels.argument()]) -> None:
     """
     require_changes(fields)
     saved = connect().request("PATCH", channels.path_of(name), fields)
-    say(f"{saved['name']} goes to {saved['label']}. Quiet hours: {saved['quiet_hours'] or 'none'}.")
+    quiet = saved["quiet_hours"] or "none"
+    say(f"Changed the channel {saved['name']} ({saved['label']}). Quiet hours: {quiet}.")
     _show_signing_secret(saved)
 
 

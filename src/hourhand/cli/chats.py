@@ -51,7 +51,7 @@ def open_chat(
     Examples:
         hourhand chat
         hourhand chat --tools web,files --project website
-        hourhand chat 12
+        hourhand chat Journal
     """
     converse(None if chat is None else _with_changes(chat, fields), fields)
 

@@ -17,6 +17,15 @@ from hourhand.cli.registry import COMMANDS, SECTIONS
 from hourhand.errors import HourhandError
 
 DEFAULTS = ("list", "show", "open")
+GUESSES = {
+    "ls": "list",
+    "create": "add",
+    "delete": "rm",
+    "remove": "rm",
+    "start": "serve",
+    "history": "runs",
+    "help": "--help",
+}
 
 
 class _OnDemand(RuntimeParam):
@@ -29,9 +38,13 @@ class _OnDemand(RuntimeParam):
 
 
 class Command(TyperCommand):
+    allow_extra_args = True  # To refuse them in our own words.
+
     def parse_args(self, ctx: _click.Context, args: list[str]) -> list[str]:
         _convert_on_demand(self.get_params(ctx))
-        return super().parse_args(ctx, args)
+        if (extra := super().parse_args(ctx, args)) and not ctx.resilient_parsing:
+            ctx.fail(f"{extra[0]!r} belongs to no option. Put quotes around a value with spaces.")
+        return extra
 
     def collect_usage_pieces(self, ctx: _click.Context) -> list[str]:
         return [usage(self)]
@@ -60,14 +73,16 @@ class Command(TyperCommand):
 
 
 class Group(TyperGroup):
-    """With no subcommand it runs its first, if that is one of `DEFAULTS`."""
+    """With no subcommand it runs its first, if that is one of `DEFAULTS`: `chat 12` opens it."""
 
     def parse_args(self, ctx: _click.Context, args: list[str]) -> list[str]:
         _convert_on_demand(self.get_params(ctx))
         first = "list" if "--json" in args and "list" in self.commands else None
         first = first or next(iter(self.commands), None)
         unnamed = not args or (args[0].startswith("-") and args[0] not in ctx.help_option_names)
-        if first in DEFAULTS and not ctx.resilient_parsing and (unnamed or args[0].isdigit()):
+        if first == "open" and args and not args[0].startswith("-"):
+            unnamed = args[0] not in self.commands
+        if first in DEFAULTS and unnamed and not ctx.resilient_parsing:
             args = [str(first), *args]
         return super().parse_args(ctx, args or ["--help"] * (not ctx.resilient_parsing))
 
@@ -93,7 +108,8 @@ class Root(Group):
         if args[0] not in COMMANDS and not ctx.resilient_parsing:
             from difflib import get_close_matches
 
-            close = get_close_matches(args[0], COMMANDS, n=1)
+            word = args[0].lower()
+            close = [GUESSES[word]] if word in GUESSES else get_close_matches(word, COMMANDS, n=1)
             ctx.fail(f"No such command {args[0]!r}." + "".join(f" Try {one!r}." for one in close))
         return super().resolve_command(ctx, args)
 

@@ -17,7 +17,7 @@ from hourhand.config import MIB
 from hourhand.errors import HourhandError, Invalid, TooLarge
 
 USER_AGENT = "hourhand-cli"
-BRIEF_SECONDS = 2
+COMPLETION_SECONDS = 2
 # Zsh evaluates its completions, and an agent may have chosen the name.
 _SAFE_IN_SHELLS = re.compile(r"[^\\$`\"'!\x00-\x1f\x7f-\x9f]+")
 
@@ -33,7 +33,7 @@ def names_at(path: str, key: str = "name") -> Callable[[str], list[str]]:
     def complete(incomplete: str) -> list[str]:
         search = incomplete.strip() if path == "/tasks" else None
         try:
-            with Client(user_agent=USER_AGENT, timeout=BRIEF_SECONDS) as client:
+            with Client(user_agent=USER_AGENT, timeout=COMPLETION_SECONDS) as client:
                 items = client.each(path, 200, q=search or None)
                 return [item[key] for item in items if _SAFE_IN_SHELLS.fullmatch(item[key] or "")]
         except HourhandError:
@@ -86,6 +86,8 @@ def split(values: Iterable[str] | None) -> list[str] | None:
     if not values:
         return None
     items = [item.strip() for value in values for item in value.split(",") if item.strip()]
+    if not items:
+        raise Invalid("An option was given an empty list. To mean that, write none.")
     return [] if [item.lower() for item in items] == ["none"] else items
 
 

@@ -10,10 +10,10 @@ from rich.text import Text
 from hourhand.cli.common import connect
 from hourhand.cli.formats import gist
 from hourhand.cli.output import complain, end_line, hint, joined, say, styled, write
+from hourhand.client.routes import LONGEST_POLL, SHORTEST_POLL
 from hourhand.client.shapes import Ask, ChatMessage, Run
 from hourhand.errors import Conflict, Forbidden, Invalid, NotFound
 
-SHORTEST_POLL, LONGEST_POLL = 0.05, 0.5
 MESSAGES_AT_ONCE = 10
 _VERDICTS = {"y": "yes", "yes": "yes", "n": "no", "no": "no"}
 _PROMPTS = {
@@ -77,11 +77,16 @@ class Conversation:
         for message in messages:
             if message["role"] == "assistant":
                 self._finish_reply(message["text"])
-            elif not run["error"] or message["text"] != run["error"]:
+            elif not self._is_its_error(message, run):
                 end_line(always=True)
                 say(aside(message), stderr=True)
             self._cursor, self._streamed = 0, ""
         return bool(messages)
+
+    def _is_its_error(self, message: ChatMessage, run: Run) -> bool:
+        """The caller reports that. The run may have failed since it was read."""
+        notice = message["role"] == "notice"
+        return notice and message["text"] == self._client.run(run["id"])["error"]
 
     def _stream(self, text: str, cursor: int) -> bool:
         text = text if self._streamed else text.lstrip()

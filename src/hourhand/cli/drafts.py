@@ -17,6 +17,10 @@ NO_SCHEDULE = (
     "Say when, with one of --at 5m, --every 1h, --hourly, --daily --time 09:00, "
     '--weekly mon-fri --time 09:00, --monthly 1 --time 09:00, --cron "0 9 * * *" or --manual.'
 )
+MISPLACED_TIME = (
+    'Use it with --daily, --weekly or --monthly. A single time is --at "tomorrow 9am", '
+    'and an interval starts at --anchor "monday 9am".'
+)
 NO_ACTION = "Say what to do, with --remind TEXT, --bash SCRIPT, --python SCRIPT or --prompt TEXT."
 
 
@@ -59,13 +63,15 @@ def _kind(task: Mapping[str, Any]) -> str | None:
 
 def _complete_schedule(schedule: Document, saved: Mapping[str, Any]) -> None:
     """--time alone means daily, and a move between daily, weekly and monthly keeps the times."""
+    if schedule == {"kind": "hourly"}:
+        schedule["hours"] = 1
     kind = schedule.setdefault("kind", saved.get("kind", "daily"))
     if kind in BY_TIME_OF_DAY and "times" not in schedule:
         if "times" not in saved:
             raise Invalid("Say at what time of day, such as --time 09:00.")
         schedule["times"] = saved["times"]
     if kind not in BY_TIME_OF_DAY and "times" in schedule:
-        raise Invalid("Use it with --daily, --weekly or --monthly.", field="--time")
+        raise Invalid(MISPLACED_TIME, field="--time")
 
 
 def _upstream_id(name: str) -> str:

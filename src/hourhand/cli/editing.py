@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from hourhand.cli import drafts
-from hourhand.cli.common import BRIEF_SECONDS, USER_AGENT, Json, TaskName, connect, names_at, option
+from hourhand.cli.common import Json, TaskName, connect, names_at, option
 from hourhand.cli.flags import Document, require_changes, with_flags
 from hourhand.cli.following import follow
 from hourhand.cli.lookup import find_task
@@ -14,7 +14,6 @@ from hourhand.cli.output import details, hint, print_json, say
 from hourhand.cli.task_flags import BOUNDS, SCHEDULE, TASK
 from hourhand.cli.task_view import echo, forecast_rows
 from hourhand.cli.templates import from_template, template_keys
-from hourhand.client import Client
 from hourhand.client.shapes import User
 from hourhand.clock import system_clock
 from hourhand.domain.values import Input, parse
@@ -121,7 +120,7 @@ def try_task(
 
     Examples:
         hourhand test Brief
-        hourhand test Brief --model openai:gpt-5-mini --deliver
+        hourhand test Brief --model openai:gpt-6.1-terra --deliver
         hourhand test --bash @check-disk.sh
     """
     base = from_template(template, settings)
@@ -167,6 +166,6 @@ def preview(
 
 
 def _me_if_reachable() -> User | None:
-    with suppress(HourhandError), Client(user_agent=USER_AGENT, timeout=BRIEF_SECONDS) as client:
-        return client.me()
+    with suppress(HourhandError):
+        return connect().me()
     return None

@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import re
 import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import wraps
@@ -14,6 +15,8 @@ Document = dict[str, Any]
 Command = Callable[..., None]
 
 _TYPES = {"line": str, "text": str, "switch": bool, "list": list[str]}
+_GROUPED_DIGITS = re.compile("[0-9]{1,3}(,[0-9]{3})+")
+_NEVER_CLEARED = {"action", "schedule", "heartbeat"}
 
 
 class Flag(NamedTuple):
@@ -94,7 +97,7 @@ def _cleared(flags: Sequence[Flag], names: list[str] | None) -> dict[str, str]:
     """The paths to unset, and how each was asked for. `gate` names a whole group of fields."""
     paths = {flag.name[2:]: flag.path for flag in flags if flag.path}
     groups = {path.rpartition(".")[0] for path in paths.values() if "." in path}
-    named = {group.rpartition(".")[2]: group for group in groups - {"action", "schedule"}}
+    named = {group.rpartition(".")[2]: group for group in groups - _NEVER_CLEARED}
     widened = {paths.get(name): group for name, group in named.items()}
     paths = {name: widened.get(path, path) for name, path in paths.items()} | named
     cleared = {}
@@ -138,6 +141,10 @@ def _read(flag: Flag, given: Any) -> Any:
         raise Invalid(advice, field=flag.name)
     if flag.takes == "text":
         return text_or_file(given, flag.name)
+    if flag.declaration.endswith(" DOLLARS"):
+        return given.removeprefix("$")
+    if flag.declaration.endswith(" N") and _GROUPED_DIGITS.fullmatch(given):
+        return given.replace(",", "")
     return split(given) if flag.takes == "list" else given
 
 
@@ -155,4 +162,5 @@ def _blamed(field: str, used: Sequence[Flag], flags: Sequence[Flag]) -> str:
     for flag in used:
         if any(f"{own}.".startswith(f"{path}.") for own in (flag.path, *flag.implies)):
             return flag.name
-    return field
+    last = f".{path.rpartition('.')[2]}"
+    return next((flag.name for flag in used if f".{flag.path}".endswith(last)), field)

@@ -1,12 +1,14 @@
 """Watching a run to its end."""
 
 import sys
+from contextlib import suppress
 
 from hourhand.cli.common import connect
 from hourhand.cli.conversation import Conversation
 from hourhand.cli.output import end_line, hint, warn, write
 from hourhand.cli.run_view import report
 from hourhand.client.shapes import Run
+from hourhand.errors import Conflict
 
 NOTHING_TO_DO = ("gate", "settled", "idle")
 
@@ -18,7 +20,8 @@ def follow(run: Run, *, show: bool = True, own: bool = False) -> bool:
     except KeyboardInterrupt:
         end_line()
         if own:
-            connect().cancel_run(run["id"])
+            with suppress(Conflict):  # It has just ended.
+                connect().cancel_run(run["id"])
         else:
             hint(f"Run {run['id']} goes on. Stop it with `hourhand cancel {run['id']}`.")
         raise

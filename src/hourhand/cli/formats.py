@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 from rich.text import Text
 
 from hourhand.cli.output import styled
+from hourhand.schedule.wallclock import format_local
 
 _UNITS = (("d", 86_400), ("h", 3600), ("m", 60), ("s", 1))
 _COLOURS = {
@@ -38,12 +39,11 @@ def span(seconds: float) -> str:
     return " ".join(filter(None, parts[:2])) or "0s"
 
 
-def relative(instant: str | None, now: str | None = None) -> str:
+def relative(instant: str | None) -> str:
     """`in 5m` or `2h 10m ago`."""
     if instant is None:
         return ""
-    present = datetime.fromisoformat(now) if now else datetime.now(UTC)
-    ahead = (datetime.fromisoformat(instant) - present).total_seconds()
+    ahead = (datetime.fromisoformat(instant) - datetime.now(UTC)).total_seconds()
     if abs(ahead) < 1:
         return "now"
     return f"in {span(ahead)}" if ahead > 0 else f"{span(-ahead)} ago"
@@ -55,7 +55,7 @@ def when(instant: str | None, zone: str | None = None) -> str:
         return ""
     there = ZoneInfo(zone) if zone and zone != "local" else None
     local = datetime.fromisoformat(instant).astimezone(there)
-    return f"{local:%a %Y-%m-%d %H:%M:%S}".removesuffix(":00") + f" {local:%Z}"
+    return f"{local:%a} {format_local(local, local.tzinfo or UTC)} {local:%Z}"
 
 
 def money(cost: float | None) -> str:

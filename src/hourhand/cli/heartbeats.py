@@ -4,82 +4,51 @@ from typing import Annotated, Any
 
 import typer
 
-from hourhand.cli.agent_view import Name, agent_path, clearable, show_agent
-from hourhand.cli.common import (
-    Json,
-    connect,
-    given,
-    option,
-    split,
-    text_or_file,
-)
+from hourhand.cli.agent_view import Name, agent_path, show_agent
+from hourhand.cli.common import Json, connect, given, option
+from hourhand.cli.flags import Document, Flag, section, under, with_flags
 from hourhand.cli.output import hint, print_json, write
+from hourhand.cli.task_flags import GATE, MODEL, SECRETS, TOOLS
 from hourhand.errors import HourhandError, Invalid
 
 app = typer.Typer()
 heartbeats = typer.Typer(help="Wake an agent regularly, to see whether anything needs it.")
 app.add_typer(heartbeats, name="heartbeat")
 
-BEAT = "What a beat may use"
+# fmt: off
+SETTINGS = [
+    *under("heartbeat", [
+        Flag("--on/--off", "enabled", "Turn it on or off.", "switch"),
+        Flag("--every DURATION", "every", "At first, 30m."),
+        Flag("--active-hours RANGE", "active_hours", "Such as 08:00-22:00. At first, all day."),
+        Flag("--skip-settled/--no-skip-settled", "skip_settled",
+             "Skip beats while the agent is settled.", "switch"),
+    ]),
+    Flag("--checklist TEXT", "checklist", "Replace HEARTBEAT.md with this, or with @FILE.", "text"),
+    Flag("--notify CHANNELS", "channels", "Where its messages go, or none.", "list",
+         names="/channels"),
+    *section("What a beat may use, besides its home",
+             under("action", [MODEL, TOOLS, *GATE, SECRETS])),
+]
+# fmt: on
 
 
 @heartbeats.command("set")
-def set_heartbeat(
-    name: Name = "main",
-    enabled: Annotated[bool | None, option("--on/--off", "Turn it on or off.")] = None,
-    every: Annotated[str | None, option("--every INTERVAL", "At first, 30m.")] = None,
-    active_hours: Annotated[
-        str | None, option("--active-hours HOURS", "Such as 08:00-22:00, or none for all day.")
-    ] = None,
-    skip_settled: Annotated[
-        bool | None,
-        option("--skip-settled/--no-skip-settled", "Skip beats while the agent is settled."),
-    ] = None,
-    checklist: Annotated[
-        str | None, option("--checklist TEXT", "Replace HEARTBEAT.md with this, or with @FILE.")
-    ] = None,
-    channels: Annotated[
-        list[str] | None, option("--notify CHANNEL", "Where its messages go, or none.")
-    ] = None,
-    tools: Annotated[
-        list[str] | None, option("--tools TOOLS", "Tools beyond its home, or none.", BEAT)
-    ] = None,
-    model: Annotated[
-        str | None, option("--model MODEL", "A model for beats, or none for the agent's.", BEAT)
-    ] = None,
-    gate: Annotated[
-        str | None,
-        option("--gate SCRIPT", "Bash, or @FILE, that looks outside for the agent; or none.", BEAT),
-    ] = None,
-    when: Annotated[
-        str | None, option("--gate-when WHEN", "Wake on any output, or when it changed.", BEAT)
-    ] = None,
-    as_json: Json = False,
-) -> None:
+@with_flags(SETTINGS, clearable=True)
+def set_heartbeat(fields: Document, name: Name = "main", as_json: Json = False) -> None:
     """Set an agent's heartbeat. The first time, this also turns it on.
 
     Examples:
-      hourhand heartbeat set main --every 30m --active-hours 08:00-22:00
-      hourhand heartbeat set main --checklist @HEARTBEAT.md --notify phone
-      hourhand heartbeat set main --off
+        hourhand heartbeat set main --every 30m --active-hours 08:00-22:00
+        hourhand heartbeat set main --checklist @HEARTBEAT.md --notify phone
+        hourhand heartbeat set main --clear active-hours --clear gate
+        hourhand heartbeat set main --off
     """
     client, path = connect(), agent_path(name)
-    text = None if checklist is None else text_or_file(checklist, "checklist")
-    action = given(tools=split(tools)) | clearable(model=model) | _gate(gate, when)
-    of_task = given(channels=split(channels), action=action or None)
-    settings = given(enabled=enabled, every=every, skip_settled=skip_settled)
-    settings |= clearable(active_hours=active_hours)
-    task_id = client.request("GET", path)["heartbeat"]["task_id"]
-    if not task_id and enabled is False and of_task:
-        raise Invalid("This heartbeat has never been on. Set it up without --off first.")
-    if task_id and of_task:
-        client.request("PATCH", f"/tasks/{task_id}", of_task)
-    opening = {} if task_id else {"enabled": True}
-    agent = client.request("PATCH", path, {"heartbeat": opening | settings})
-    if of_task and not task_id:
-        _equip_new(agent["heartbeat"]["task_id"], of_task)
-    if text is not None:
-        client.request("PUT", f"{path}/checklist", {"text": text})
+    of_task = {part: value for part, value in fields.items() if part in ("channels", "action")}
+    agent = _save(path, fields.get("heartbeat", {}), of_task)
+    if "checklist" in fields:
+        client.request("PUT", f"{path}/checklist", {"text": fields["checklist"] or ""})
     show_agent(agent, as_json)
     if not (as_json or client.request("GET", f"{path}/check")["checklist"]):
         hint(f"The checklist is empty. Add items to {agent['home']}/HEARTBEAT.md.")
@@ -98,8 +67,8 @@ def check(
     """Show all that is open for an agent, as a beat sees it.
 
     Examples:
-      hourhand heartbeat check
-      hourhand heartbeat check main --settled --next 15:00 --note "Waiting for the quote"
+        hourhand heartbeat check
+        hourhand heartbeat check main --settled --next 15:00 --note "Waiting for the quote"
     """
     if settled:
         found = connect().request("POST", f"{agent_path(name)}/settle", given(next=next, note=note))
@@ -117,17 +86,21 @@ def check(
         hint("That does not hold: something is waiting for the agent, so its next beat goes out.")
 
 
-def _equip_new(task_id: str, changes: dict[str, Any]) -> None:
-    """If its gate is refused, say, a heartbeat must not be left beating without it."""
+def _save(path: str, settings: Document, of_task: Document) -> Any:
+    """A heartbeat's tools, gate and channels are its task's, which exists once it has been on."""
+    client = connect()
+    if task_id := client.request("GET", path)["heartbeat"]["task_id"]:
+        if of_task:
+            client.update_task(task_id, of_task)
+        return client.request("PATCH", path, {"heartbeat": settings})
+    if of_task and settings.get("enabled") is False:
+        raise Invalid("This heartbeat has never been on. Set it up without --off first.")
+    agent = client.request("PATCH", path, {"heartbeat": {"enabled": True} | settings})
     try:
-        connect().request("PATCH", f"/tasks/{task_id}", changes)
+        if of_task:
+            client.update_task(agent["heartbeat"]["task_id"], of_task)
     except HourhandError:
-        connect().request("DELETE", f"/tasks/{task_id}")
+        # If its gate is refused, say, it must not be left beating without one.
+        client.delete_task(agent["heartbeat"]["task_id"])
         raise
-
-
-def _gate(source: str | None, wakes: str | None) -> dict[str, Any]:
-    if clearable(gate=source) == {"gate": None}:
-        return {"gate": None}
-    gate = given(source=source and text_or_file(source, "gate"), when=wakes)
-    return {"gate": gate} if gate else {}
+    return agent

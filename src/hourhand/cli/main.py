@@ -64,7 +64,7 @@ def _run(arguments: list[str]) -> int:
     except OSError as error:
         complain(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     except typer.TyperException as error:
-        complain(error.format_message())
+        complain(error.format_message().replace("Value error, ", ""))
         if context := getattr(error, "ctx", None):
             hint(f"See `{context.command_path} --help`.")
         return error.exit_code

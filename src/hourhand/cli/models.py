@@ -10,24 +10,13 @@ from hourhand.cli.common import Json, connect, given, names_at, option, read_sec
 from hourhand.cli.formats import gist
 from hourhand.cli.output import hint, print_json, say
 from hourhand.cli.shelf import Item, Replace, Shared, Shelf, report_trial, sharing
+from hourhand.domain.backend import Provider
+from hourhand.domain.providers import VARIABLES, Variables
 from hourhand.errors import Invalid
 
 app = typer.Typer()
 models = Shelf(app, "model", "/models", "endpoint", "Model endpoints, their keys and the default.")
 
-COMPATIBLE = "openai-chat"
-KEY_VARIABLES = {
-    "anthropic": ("ANTHROPIC_API_KEY",),
-    "openai": ("OPENAI_API_KEY",),
-    COMPATIBLE: ("OPENAI_API_KEY",),
-    "google": ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
-}
-URL_VARIABLES = {
-    "anthropic": "ANTHROPIC_BASE_URL",
-    "openai": "OPENAI_BASE_URL",
-    COMPATIBLE: "OPENAI_BASE_URL",
-    "google": "GOOGLE_GEMINI_BASE_URL",
-}
 OTHER_NAMES = {"claude": "anthropic", "gemini": "google"}
 
 ModelName = Annotated[
@@ -87,22 +76,25 @@ def add(
 ) -> None:
     """Save an endpoint, with its key encrypted.
 
-    The key comes from the provider's usual environment variable, or else from a hidden prompt
-    or standard input. That variable is never sent to a --url.
+    The key comes from a hidden prompt or standard input. An endpoint that is named after its
+    provider, and has no --url, takes the one in the provider's usual variable if that is set.
 
     Examples:
-        hourhand model add anthropic --model claude-sonnet-4-5
+        hourhand model add anthropic --model claude-sonnet-5-5
         hourhand model add ollama --url http://localhost:11434/v1 --model qwen3 --no-key
-        pass show openai | hourhand model add work --provider openai --model gpt-5
+        pass show openai | hourhand model add work --provider openai --model gpt-6.1-sol
     """
-    provider = _provider(name, provider, base_url)
+    chosen = _provider(name, provider, base_url)
     if default and not model:
         raise Invalid("Say which model to use by default, with --model.")
     client = connect()
-    key = None if keyless else _key(provider, base_url, variable)
+    # An endpoint with a name of its own is another account, or another host.
+    usual = VARIABLES[chosen] if _named(name) == chosen and not base_url else None
+    variable = variable or next(filter(os.environ.get, usual.keys if usual else ()), None)
+    key = None if keyless else _key(variable, required=not base_url, usual=usual)
     # A key in the shell belongs to the address in the shell, which the server may not have.
-    base_url = base_url or os.environ.get(URL_VARIABLES[provider]) or None
-    spec = given(name=name, provider=provider, model=model, base_url=base_url, api_key=key)
+    base_url = usual.url_in(os.environ) if usual else base_url
+    spec = given(name=name, provider=chosen, model=model, base_url=base_url, api_key=key)
     prices = given(input_price=input_price, output_price=output_price)
     name = models.save(spec | prices | {"shared": shared}, replace)["name"]
     if default:
@@ -111,32 +103,35 @@ def add(
     hint(f"Try it with `hourhand model test {name if model else name + ':MODEL'}`.")
 
 
-def _provider(name: str, chosen: str | None, url: str | None) -> str:
-    named = (chosen or name).strip().lower()
-    named = OTHER_NAMES.get(named, named)
+def _named(name: str) -> Provider | None:
+    word = name.strip().lower()
+    return next((one for one in VARIABLES if one == OTHER_NAMES.get(word, word)), None)
+
+
+def _provider(name: str, chosen: str | None, url: str | None) -> Provider:
+    named = _named(chosen or name)
     if url and not chosen and named not in ("anthropic", "google"):
-        return COMPATIBLE
-    if named in KEY_VARIABLES:
-        return named
-    raise Invalid(
-        f"{named} is not a provider. Give --url for an OpenAI-compatible endpoint, or "
-        "--provider anthropic, openai, google or openai-chat."
-    )
+        return "openai-chat"
+    if not named:
+        raise Invalid(
+            f"{chosen or name} is not a provider. Give --url for an OpenAI-compatible endpoint, "
+            "or --provider anthropic, openai, google or openai-chat."
+        )
+    return named
 
 
-def _key(provider: str, url: str | None, variable: str | None) -> str | None:
-    for name in [variable] if variable else () if url else KEY_VARIABLES[provider]:
-        if key := os.environ.get(name, "").strip():
-            hint(f"Using the key in {name}.")
-            return key
+def _key(variable: str | None, *, required: bool, usual: Variables | None) -> str | None:
     if variable:
-        raise Invalid(f"{variable} is not set.", field="--key-env")
+        if not (key := os.environ.get(variable, "").strip()):
+            raise Invalid(f"{variable} is not set.", field="--key-env")
+        hint(f"Using the key in {variable}.")
+        return key
     if not sys.stdin.isatty():
         hint("Reading the key from standard input. With --no-key, none is read.")
-    key = read_secret("API key (Enter for none)" if url else "API key").strip()
-    if not (key or url):
-        usual = KEY_VARIABLES[provider][0]
-        raise Invalid(f"No key was given. Set {usual}, or pipe the key to this command.")
+    key = read_secret("API key" if required else "API key (Enter for none)").strip()
+    if required and not key:
+        otherwise = f"Set {usual.keys[0]}" if usual else "Name its variable with --key-env"
+        raise Invalid(f"No key was given. {otherwise}, or pipe the key to this command.")
     return key or None
 
 
@@ -146,7 +141,7 @@ def try_model(model: ModelName = None, as_json: Json = False) -> None:
 
     Examples:
         hourhand model test
-        hourhand model test anthropic:claude-haiku-4-5
+        hourhand model test anthropic:claude-haiku-5-5
     """
     trial = connect().request("POST", "/models/test", {"model": model})
     report_trial(trial, f"It works, and replied: {gist(trial['detail'])}", as_json)
@@ -161,7 +156,7 @@ def set_default(
     """Show or set the model for tasks and chats that name none.
 
     Examples:
-        hourhand model default anthropic:claude-sonnet-4-5
+        hourhand model default anthropic:claude-sonnet-5-5
     """
     if model or clear:
         connect().request("PATCH", "/me/preferences", {"model": model})

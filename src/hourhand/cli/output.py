@@ -67,9 +67,14 @@ def write(text: str) -> None:
 
 
 def end_line(*, always: bool = False) -> None:
-    """Finish the line that `write` left open: on a terminal, or `always`."""
+    """Finish the line that `write` left open. A pipe stays exact, unless `always`."""
+    global _mid_line
     if _mid_line and (always or sys.stdout.isatty()):
         write("\n")
+    elif _mid_line:
+        # Both streams may well end up on one screen, or in one log.
+        sys.stderr.write("\n")
+        _mid_line = False
 
 
 def print_json(value: object) -> None:

@@ -12,17 +12,21 @@ HEADINGS = ["Run", "Task", "When", "Status", "Took", "Cost", "Result"]
 
 
 def row(run: Run) -> list[Cell]:
-    result = gist(run["error"]) or run["explanation"] or gist(run["output"])
     trigger = "" if run["trigger"] == "schedule" else styled(f" ({run['trigger']})", "dim")
     return [
         run["id"],
         joined(run["task_name"] or "Draft", trigger),
-        relative(run["scheduled_for"] or run["created_at"]),
+        _age(run),
         joined(state(run["status"]), *(styled(f", {one}", "yellow") for one in _caveats(run))),
         _took(run),
         money(run["usage"]["cost"]) if _tokens(run) else "",
-        result or styled("nothing to report" * run["quiet"], "dim"),
+        _result(run) or styled("nothing to report" * run["quiet"], "dim"),
     ]
+
+
+def summary(run: Run) -> Text:
+    name, result = f"{_noun(run).lower()} {run['id']}", _result(run)
+    return joined(f"{name}, {_age(run)}, ", state(run["status"]), result and f": {result}")
 
 
 def report(run: Run) -> None:
@@ -57,9 +61,21 @@ def _headline(run: Run) -> Text:
         facts += [counted(tokens, "token"), f"cost {money(run['usage']['cost'])}"]
     if run["chat_id"]:
         facts.append(f"chat {run['chat_id']}")
-    noun = "Test run" if run["trigger"] == "test" else "Run"
     more = "".join(f" · {fact}" for fact in facts if fact)
-    return joined(styled(f"{noun} {run['id']} ", "dim"), state(run["status"]), styled(more, "dim"))
+    name = styled(f"{_noun(run)} {run['id']} ", "dim")
+    return joined(name, state(run["status"]), styled(more, "dim"))
+
+
+def _noun(run: Run) -> str:
+    return "Test run" if run["trigger"] == "test" else "Run"
+
+
+def _age(run: Run) -> str:
+    return relative(run["scheduled_for"] or run["created_at"])
+
+
+def _result(run: Run) -> str:
+    return gist(run["error"]) or run["explanation"] or gist(run["output"])
 
 
 def _caveats(run: Run) -> list[str]:

@@ -166,10 +166,12 @@ def resend(
     unsent = [one for one in found["deliveries"] if one["status"] != "sent"]
     if channel:
         unsent = [newest[channel.lower()]] if channel.lower() in newest else []
+    if not newest:
+        raise Conflict(f"Run {found['id']} had no message for any channel.")
     if not unsent:
         raise Conflict(
             f"Run {found['id']} has nothing to send. To repeat a message, name one of its "
-            f"channels with --channel: {listed(newest, 'it has none')}."
+            f"channels with --channel: {listed(newest)}."
         )
     for delivery in unsent:
         connect().request("POST", f"/deliveries/{delivery['id']}/resend")

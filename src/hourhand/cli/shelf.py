@@ -53,7 +53,8 @@ class Shelf:
             saved: Item = connect().request("POST", self.path, spec, replace=replace)
         except Conflict as error:
             raise Conflict(f"{error.message} Overwrite it with --replace.") from error
-        say(f"Saved the {self.noun} {saved['name']}", f" ({saved['label']})" * bool(saved["label"]))
+        label = f" ({saved['label']})" if saved["label"] not in ("", None, saved["name"]) else ""
+        say(f"Saved the {self.noun} {saved['name']}{label}.")
         return saved
 
     def _help(self, summary: str, example: str) -> str:

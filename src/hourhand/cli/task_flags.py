@@ -20,7 +20,8 @@ SCHEDULE = section("When", [
     Flag("--at TIME", "schedule.at", 'Once: 5m, 17:00, "tomorrow 9am".', implies=_when("at")),
     Flag("--every DURATION", "schedule.every", "At a fixed interval: 90s, 1h30m, 2d.",
          implies=_when("every")),
-    Flag("--anchor TIME", "schedule.anchor", "The interval's first time.", implies=_when("every")),
+    Flag("--anchor TIME", "schedule.anchor", "The interval's first time. Default: --start, or "
+         "else one interval from now.", implies=_when("every")),
     Flag("--hourly", None, "Every hour, on the clock.", "switch", _when("hourly")),
     Flag("--hours N", "schedule.hours", "Hourly, but every 2, 3, 4, 6, 8 or 12 hours.",
          implies=_when("hourly")),
@@ -69,12 +70,16 @@ _PLAIN = section("Reminders and scripts", [
 SECRETS = Flag("--secret NAMES", "secrets", "Saved secrets to pass as environment variables.",
                "list", names="/secrets")
 
+MODEL = Flag("--model MODEL", "model", "PROVIDER:MODEL, or a saved endpoint.", names="/models")
+THINKING = Flag("--thinking LEVEL", "thinking", "off, minimal, low, medium, high or xhigh.")
+TOOLS = Flag("--tools TOOLS", "tools", "Any of web, files, shell, memory and host. Default: none.",
+             "list")
+
 EQUIPMENT = [
-    Flag("--model MODEL", "model", "PROVIDER:MODEL, or a saved endpoint.", names="/models"),
-    Flag("--thinking LEVEL", "thinking", "off, minimal, low, medium, high or xhigh."),
+    MODEL,
+    THINKING,
     Flag("--fallback MODELS", "fallbacks", "Models to try if that one fails.", "list"),
-    Flag("--tools TOOLS", "tools", "Any of web, files, shell, memory and host. Default: none.",
-         "list"),
+    TOOLS,
     Flag("--project NAME", "project", "The folder to work in.", names="/projects"),
     Flag("--mcp-server NAMES", "mcp_servers", "Saved MCP servers to use.", "list",
          names="/mcp-servers"),
@@ -92,6 +97,17 @@ _PROMPT = [flag._replace(implies=_AGENT) for flag in under("action", [
     Flag("--max-tokens N", "max_tokens", "Tokens in one run. Default: 2 million."),
 ])]
 
+GATE = [
+    Flag("--gate SCRIPT", "gate.source", "A Bash script that decides whether the agent wakes.",
+         "text", {"action.gate.language": "bash"}),
+    Flag("--gate-python SCRIPT", "gate.source", "The same, in Python.", "text",
+         {"action.gate.language": "python"}),
+    Flag("--gate-when WHEN", "gate.when", "Wake on any output (the default), or when it has "
+         "changed: output or changed."),
+    Flag("--gate-sandbox/--no-gate-sandbox", "gate.sandbox", "Run the gate in the sandbox.",
+         "switch"),
+]
+
 _INPUTS = [flag._replace(implies={**_AGENT, **flag.implies}) for flag in under("action", [
     Flag("--upstream TASKS", "upstream", "Hand over these tasks' latest results.", "list",
          names="/tasks"),
@@ -102,14 +118,7 @@ _INPUTS = [flag._replace(implies={**_AGENT, **flag.implies}) for flag in under("
          "Also start whenever an upstream succeeds.", "switch"),
     Flag("--previous-result/--no-previous-result", "previous_result",
          "Hand over the task's own last result.", "switch"),
-    Flag("--gate SCRIPT", "gate.source", "A Bash script that decides whether the agent wakes.",
-         "text", {"action.gate.language": "bash"}),
-    Flag("--gate-python SCRIPT", "gate.source", "The same, in Python.", "text",
-         {"action.gate.language": "python"}),
-    Flag("--gate-when WHEN", "gate.when", "Wake on any output (the default), or when it has "
-         "changed: output or changed."),
-    Flag("--gate-sandbox/--no-gate-sandbox", "gate.sandbox", "Run the gate in the sandbox.",
-         "switch"),
+    *GATE,
 ])]
 
 _RESULTS = section("Results", [

@@ -6,6 +6,7 @@ from typing import Any
 
 from rich.text import Text
 
+from hourhand.cli import run_view
 from hourhand.cli.common import connect
 from hourhand.cli.formats import colour, limits, listed, money, relative, state, when
 from hourhand.cli.output import Cell, details, joined, say, styled, warn
@@ -41,8 +42,7 @@ def echo(verb: str, task: Task) -> None:
 
 def show(task: Task) -> None:
     say(title(task))
-    counts = f"{task['succeeded']:,} succeeded, {task['failed']:,} failed  "
-    rows = [*_timing(task), ("Runs", joined(counts, strip(task))), *_agent(task), *_routing(task)]
+    rows = [*_timing(task), *_record(task), *_agent(task), *_routing(task)]
     details([*rows, *_running(task), *_content(task["action"])], indent=2)
     _warn_of_obstacles(task)
 
@@ -81,6 +81,14 @@ def _forecast(task: Task) -> Mapping[str, Any]:
             count=count,
         )
     return {"next": [], "notes": [f"It has been due since {when(task['next_run_at'])}."]}
+
+
+def _record(task: Task) -> Rows:
+    if task["recent"] or task["succeeded"] or task["failed"]:
+        counts = f"{task['succeeded']:,} succeeded, {task['failed']:,} failed  "
+        yield "Runs", joined(counts, strip(task))
+    for run in connect().runs(1, task_id=task["id"]):
+        yield "Latest", run_view.summary(run)
 
 
 def _agent(task: Task) -> Rows:

@@ -154,7 +154,7 @@ def rm(
         try:
             connect().delete_task(task["id"], force=force)
         except Conflict as error:
-            raise Conflict(f"{error.message} (--force)") from error
+            raise Conflict(f"{error.message} That takes --force.") from error
         say("Deleted ", task_view.title(task), ".")
 
 

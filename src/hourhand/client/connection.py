@@ -9,7 +9,7 @@ import httpx
 
 from hourhand.client.discovery import START_ONE, find_server, is_loopback
 from hourhand.client.shapes import Page
-from hourhand.errors import HourhandError, Unavailable
+from hourhand.errors import HourhandError, NotFound, Unavailable
 
 PREFIX = "/api/v1"
 LARGEST_PAGE = 1000
@@ -19,7 +19,11 @@ _ERRORS = {kind.status: kind for kind in HourhandError.__subclasses__()}
 
 def segment(value: str | int) -> str:
     """A name or id, made safe to put in a path."""
-    return quote(str(value), safe="")
+    text = str(value)
+    # No quoting keeps these from naming another route.
+    if text in ("", ".", "..") or "/" in text:
+        raise NotFound(f"Nothing is named “{text}”.")
+    return quote(text, safe="")
 
 
 class Connection:
