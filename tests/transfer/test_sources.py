@@ -204,3 +204,8 @@ def test_a_members_commands_are_sandboxed_and_theirs_alone(world):
     assert output_of(member, item) == "6\n"
     gated = bring(member, "hermes", [hermes(script="s.sh")], scripts={"s.sh": "date"})["items"][0]
     assert all("no network" in notes(one) for one in (item, gated))
+
+
+def test_the_other_programs_file_is_recognised(world):
+    assert "as hermes" in notes(bring(world, "openclaw", [hermes(state="paused")])["items"][0])
+    assert "as openclaw" in notes(bring(world, "hermes", [claw()])["items"][0])

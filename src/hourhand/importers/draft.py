@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any, TypeVar, get_args
 
 from hourhand.domain.backend import Grant, Thinking
@@ -17,6 +17,7 @@ from hourhand.importers.credentials import Keyring, Quoting, masked
 from hourhand.importers.fields import Fields
 from hourhand.importers.files import MAX_FILE
 from hourhand.schedule.duration import format_duration
+from hourhand.schedule.wallclock import format_local
 
 Job = TypeVar("Job")
 
@@ -77,8 +78,7 @@ class Draft:
 
     def once(self, at: datetime | None, now: datetime) -> None:
         if at and at <= now:
-            when = f"{at:%Y-%m-%d %H:%M} UTC"
-            raise Invalid(_("Its only time, {time}, has passed.", time=when))
+            raise Invalid(_("Its only time, {time} UTC, has passed.", time=format_local(at, UTC)))
         self.task["schedule"] = {"kind": "at", "at": at}
 
     def every(self, interval: timedelta | None, anchor: datetime | None) -> None:
@@ -165,6 +165,11 @@ def fields_of(job: object) -> Fields:
     if not isinstance(job, dict):
         raise Invalid(_("This entry is not a job."))
     return Fields(job)
+
+
+def belongs_to(origin: str) -> Invalid:
+    """Both programs call their file jobs.json."""
+    return Invalid(_("It looks like another program's job. Import it as {origin}.", origin=origin))
 
 
 def route_kind(target: str) -> str:

@@ -7,7 +7,15 @@ from hourhand.domain.backend import Grant
 from hourhand.errors import Invalid
 from hourhand.i18n import _
 from hourhand.importers.credentials import Quoting
-from hourhand.importers.draft import Draft, Reading, digest, drafts_of, fields_of, route_kind
+from hourhand.importers.draft import (
+    Draft,
+    Reading,
+    belongs_to,
+    digest,
+    drafts_of,
+    fields_of,
+    route_kind,
+)
 from hourhand.importers.fields import Fields
 from hourhand.importers.files import jobs_in, json_of
 from hourhand.schedule.zones import load_zone
@@ -37,6 +45,8 @@ def _fill(draft: Draft, job: Fields, reading: Reading) -> None:
     id = job.label("id", "job_id")
     draft.identify("hermes", id or digest(*map(job.raw, ("name", "prompt", "script", "schedule"))))
     draft.call(job.text("name"), job.text("prompt") or "".join(skills[:1]) or job.text("script"))
+    if job.raw("payload"):
+        raise belongs_to("openclaw")
     _schedule(draft, job, reading)
     if job.flag("enabled") is False or job.word("state") == "paused":
         draft.switched_off(job.label("paused_reason"))

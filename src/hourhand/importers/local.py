@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sqlite3
 import subprocess
 from contextlib import closing, suppress
@@ -48,6 +49,8 @@ def _first_of(*paths: Path) -> Path:
 
 
 def own_crontab() -> str:
+    if not shutil.which("crontab"):
+        raise Invalid("This machine has no `crontab` program. Name the file.")
     listed = subprocess.run(["crontab", "-l"], capture_output=True, check=False)
     if listed.returncode:
         raise Invalid(f"`crontab -l` failed: {listed.stderr.decode(errors='replace').strip()}")

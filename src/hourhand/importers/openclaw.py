@@ -11,6 +11,7 @@ from hourhand.importers.draft import (
     VARIABLE,
     Draft,
     Reading,
+    belongs_to,
     digest,
     drafts_of,
     fields_of,
@@ -57,6 +58,8 @@ def _fill(draft: Draft, given: object, reading: Reading, states: Fields, preview
     content = (job.raw("name"), job.raw("schedule"), payload.raw("message", "text", "argv"))
     draft.identify("openclaw", id or digest(content))
     draft.call(job.text("displayName", "name"), payload.text("message", "text", "command"))
+    if job.raw("prompt", "no_agent") and not job.raw("payload"):
+        raise belongs_to("hermes")
     state = states.part(id).part("state") or job.part("state")
     kind = _payload_kind(job)
     _refuse_what_has_no_equivalent(job, kind)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cache, lru_cache
 from typing import get_args
 
@@ -20,6 +20,7 @@ from hourhand.importers.draft import Draft, Reading, one_line
 from hourhand.schedule.describe import describe
 from hourhand.schedule.spec import Bounds, Schedule
 from hourhand.schedule.timetable import Timetable
+from hourhand.schedule.wallclock import format_local
 from hourhand.schedule.zones import load_zone
 from hourhand.service.moving.fitting import Fitting
 from hourhand.service.moving.links import cycle_in, with_action
@@ -104,9 +105,9 @@ class Import:
         if due and due <= recorded:
             return
         doubt = _(
-            "Its recorded next time, {time}, is not on its schedule in {zone}. "
+            "Its recorded next time, {time} UTC, is not on its schedule in {zone}. "
             "Give the time zone that it ran in.",
-            time=f"{recorded:%Y-%m-%d %H:%M} UTC",
+            time=format_local(recorded, UTC),
             zone=zone,
         )
         if not self._request.timezone:
