@@ -42,7 +42,7 @@ class Load:
         api = servers[0]
         api.post("/channels", {"name": "hook", "url": receiver.url})
         self.steady = self._create(api, "steady", reminders, scripts)
-        self.restless = self._create(api, "restless", 1, 1)
+        self.restless = self._create(api, "restless", 1, min(scripts, 1))
 
     def __enter__(self):
         self._editor.start()

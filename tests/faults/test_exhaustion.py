@@ -87,6 +87,7 @@ def test_a_full_disk_is_reported_and_loses_nothing(tmp_path):
     long = script(f"{held_until(release)['source']}; seq 150000; touch {ended}")
     with WebhookReceiver() as receiver, OnSmallDisk(tmp_path) as server:
         run_id = begin(server, server.add(long, paused=True))
+        # A script cannot start on a full disk, and the audit allows no failure.
         with Load([server], tmp_path, receiver, seed=5, scripts=0) as load:
             server.fill()
             release.touch()
@@ -94,7 +95,7 @@ def test_a_full_disk_is_reported_and_loses_nothing(tmp_path):
             paused = TASK | {"paused": True}
             assert "full" in refusal(lambda: server.http.post("/tasks", json=paused))["detail"]
             assert "full" in refusal(lambda: health(server))["problem"]
-            assert server.get(f"/runs/{run_id}")["started_at"]
+            assert server.get(f"/runs/{run_id}")["status"] == "running"
             server.filler.unlink()
             numbers = map(str, range(1, 150_001))
             assert server.until(run_id)["output"].split() == ["begun", "done", *numbers]

@@ -3,7 +3,6 @@ import signal
 from tests.faults.scripts import begin, held_until
 from tests.faults.soak import kill, soak
 from tests.support.api import agent, eventually, reminder
-from tests.support.postgres import free_port
 from tests.support.process import ServerProcess
 from tests.support.receivers import HANG, WebhookReceiver
 
@@ -69,9 +68,7 @@ def test_a_run_that_outlasts_the_grace_period_is_interrupted(tmp_path):
 
 def test_a_result_outlives_a_dead_receiver_and_a_kill_with_one_model_call(tmp_path, model):
     model.script("Three things happened.")
-    receiver = WebhookReceiver()
-    receiver.port = free_port()
-    with receiver, ServerProcess(tmp_path / "home", **model.env()) as server:
+    with WebhookReceiver() as receiver, ServerProcess(tmp_path / "home", **model.env()) as server:
         server.post("/channels", {"name": "hook", "url": receiver.url})
         receiver.down()
         path = f"/runs/{server.run(server.add(agent(), channels=['hook']))['id']}"
