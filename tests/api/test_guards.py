@@ -83,6 +83,17 @@ def test_a_stored_key_does_not_follow_its_endpoint_to_a_new_address(world, model
         assert "sk-" not in str(other.wait_for(1)[0].headers)
 
 
+def test_a_members_own_mcp_server_is_not_handed_to_a_cli_agent(world):
+    world.post("/cli-agents", {"name": "coder", "command": ["true"], "shared": True})
+    bob = world.user("bob", role="admin")
+    bob.post("/mcp-servers", {"name": "own", "url": "http://127.0.0.1:9/mcp"})
+    bob.patch("/agents/main", {"backend": "coder"})
+    task = bob.add(agent(mcp_servers=["own"]))
+    world.patch("/users/bob", {"role": "member"})
+    assert "an admin has shared" in bob.run(task)["error"]
+    assert bob.add(agent(mcp_servers=["own"]), expect=403)["field"] == "action.mcp_servers"
+
+
 def test_a_malformed_channel_url_is_refused_without_being_echoed(world):
     for url in ("slack://hunter2", "hunter2", "nosuch://user:hunter2@host", "http://a:hunter2@"):
         refusal = world.post("/channels", {"name": "bad", "url": url}, expect=422)

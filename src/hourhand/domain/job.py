@@ -91,3 +91,7 @@ class Occasion:
     chat: Chat | None
     """None when the run opens a new one."""
     equipment: Equipment
+
+    @property
+    def backend(self) -> str:
+        return (self.chat or self.agent).backend

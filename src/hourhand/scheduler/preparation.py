@@ -66,7 +66,7 @@ def prepare(install: Install, job: Job, tx: Tx) -> Preparation | Outcome:
     catalogue = Catalogue(install, tx, job.owner)
     return Preparation(
         occasion,
-        catalogue.backend(agent, chat.backend if chat else agent.backend, occasion.equipment),
+        catalogue.backend(agent, occasion.backend, occasion.equipment),
         _workplace(catalogue, occasion),
         spending.payer(tx, job.owner, job.task),
         chats.context(tx, chat.id) if chat else None,
@@ -104,7 +104,7 @@ def _workplace(catalogue: Catalogue, occasion: Occasion) -> Workplace:
         in_home=bool(chat and chat.standing),
         secrets=catalogue.secrets(using.secrets),
         skills=[catalogue.skill(occasion.agent.name, name) for name in using.skills],
-        mcp_servers=[catalogue.mcp_server(name) for name in using.mcp_servers],
+        mcp_servers=[catalogue.mcp_server(name, occasion.backend) for name in using.mcp_servers],
         allow_private=job.owner.policy.web_private_addresses,
     )
 

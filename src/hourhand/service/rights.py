@@ -49,7 +49,7 @@ def check_equipment(
         catalogue.project(using.project)
     catalogue.secrets(using.secrets)
     for name in using.mcp_servers:
-        catalogue.mcp_server(name)
+        catalogue.mcp_server(name, backend)
     for name in using.skills:
         catalogue.skill(agent, name)
 

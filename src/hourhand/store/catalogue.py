@@ -136,12 +136,16 @@ class Catalogue:
             found[name] = saved.spec.value
         return found
 
-    def mcp_server(self, name: str) -> McpServer:
+    def mcp_server(self, name: str, backend: str) -> McpServer:
         if not (saved := self._find(McpServerSpec, name)):
             raise Invalid(_("There is no MCP server named {name}.", name=name), field="mcp_servers")
         spec = saved.spec
         if spec.command:
             self._require_trust(saved, "mcp_servers")
+        elif backend != BUILT_IN and not saved.trusted:
+            # It would connect by itself, and nothing could keep it from a private address.
+            message = _("A CLI agent can use only MCP servers that an admin has shared.")
+            raise Forbidden(message, field="mcp_servers")
         return McpServer(name, spec.command, spec.env, spec.url, spec.headers, saved.trusted)
 
     def skill(self, agent: str, name: str) -> Path:
