@@ -16,7 +16,7 @@ class Model:
     """A model, resolved. With no URL or key, the provider's environment variables apply."""
 
     name: str
-    """As pydantic-ai names it: `anthropic:claude-sonnet-4-5`."""
+    """As pydantic-ai names it: `anthropic:claude-sonnet-5-5`."""
     base_url: str | None = None
     api_key: str | None = field(default=None, repr=False)
     input_price: float | None = None

@@ -119,7 +119,7 @@ def _recorded(task: Task, time: datetime, attempts: list[Run]) -> Why:
 
 def _unrecorded(tx: Tx, task: Task, time: datetime) -> str:
     if time <= task.created_at:
-        return _("The task did not exist yet.")
+        return _("The task did not exist yet at {time}.", time=_local(task, time))
     pending = task.next_run_at is not None and task.next_run_at <= time
     if pending and not switches.scheduling_on(tx):
         return _("Scheduling is off. The time counts as missed unless it is turned on by then.")

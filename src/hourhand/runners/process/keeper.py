@@ -5,7 +5,7 @@ import marshal
 import socket
 import subprocess
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -61,7 +61,7 @@ class Keeper:
         connection.setblocking(False)
         self._loop.add_reader(connection.fileno(), self._receive)
 
-    def start(self, request: Mapping[str, Any], streams: Sequence[int]) -> None:
+    def start(self, request: dict[str, Any], streams: Sequence[int]) -> None:
         self.report = self._loop.create_future()
         body = marshal.dumps(request)
         message = len(body).to_bytes(HEADER_SIZE) + body

@@ -44,8 +44,9 @@ class Launcher:
             self._retire(keeper)
         for keeper in self._busy:
             keeper.stop()
-        while pending := [*(keeper.report for keeper in self._busy), *self._closing]:
-            await asyncio.wait(pending)
+        while self._busy:
+            await asyncio.wait([keeper.report for keeper in self._busy])
+        await asyncio.gather(*self._closing)
 
     async def run(
         self, command: Command, stdout: Sink, stderr: Sink | None, stdin: int | None = None
