@@ -48,6 +48,11 @@ def test_a_broken_body_is_a_problem_document(world, body):
     assert response.json()["status"] == response.status_code in (400, 422)
 
 
+def test_a_schedule_given_as_text_is_shown_the_right_form(world):
+    refusal = world.add(reminder(), "0 9 * * *", expect=422)
+    assert (refusal["field"], '{"kind": "cron"' in refusal["detail"]) == ("schedule", True)
+
+
 def test_the_data_folder_is_private_and_holds_no_credential_in_the_clear(world, model):
     endpoint = {
         "name": "own",

@@ -1,5 +1,8 @@
 """Overlap, capacity, live output, and stopping."""
 
+import threading
+from datetime import timedelta
+
 import psutil
 import pytest
 
@@ -95,6 +98,23 @@ def test_a_shutdown_interrupts_and_only_a_task_that_opted_in_is_repeated(world):
     ]
     assert [run["status"] for run in world.runs(eager)] == ["interrupted", "succeeded"]
     assert "was interrupted" in world.inbox()[0]["title"]
+
+
+def test_nothing_starts_during_the_grace_period_and_the_queue_outlives_it(world, tmp_path):
+    world.restart(script_capacity=1, grace_seconds=60)
+    go = tmp_path / "go"
+    first = world.add(script(f"echo $$; until [ -e {go} ]; do sleep .01; done"))
+    started(world, first)
+    waiting = world.start(world.add(script("true")))
+    stopping = threading.Thread(target=world.close)
+    stopping.start()
+    eventually(lambda: world.server.scheduler._worker._closing)
+    go.touch()
+    stopping.join()
+    world.now += timedelta(hours=1)
+    world.open()
+    assert world.runs(first)[0]["status"] == "succeeded"
+    assert world.until(waiting["id"])["started_at"] == "2027-03-01T09:00:00Z"
 
 
 def test_a_busy_pinned_chat_skips_some_occurrences_and_holds_others(world, model):

@@ -25,6 +25,11 @@ MAX_TEXT = 20_000
 T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
 
+_EXAMPLES: dict[str | int, str] = {
+    "schedule": '{"kind": "cron", "expr": "0 9 * * *"}',
+    "action": '{"kind": "reminder", "text": "Tea"}',
+}
+
 
 def _readable(text: str) -> str:
     if not text or text.isspace():
@@ -160,11 +165,21 @@ def _wording(fault: ErrorDetails) -> str:
         ("greater_than_equal",): _("This must be at least {limit}.", limit=limits.get("ge")),
         ("less_than_equal",): _("This must be at most {limit}.", limit=limits.get("le")),
         ("int_parsing", "int_type", "float_parsing", "float_type"): _("This must be a number."),
+        ("string_type",): _("This must be text."),
+        ("bool_parsing", "bool_type"): _("This must be true or false."),
+        ("tuple_type", "list_type"): _("This must be a list."),
+        ("model_type", "model_attributes_type", "dict_type"): _object_wording(fault),
         ("literal_error", "enum", "union_tag_invalid"): _(
             "Choose one of: {choices}.", choices=choices
         ),
     }
     return next((text for types, text in wordings.items() if fault["type"] in types), fault["msg"])
+
+
+def _object_wording(fault: ErrorDetails) -> str:
+    if example := _EXAMPLES.get(fault["loc"][-1] if fault["loc"] else ""):
+        return _("This must be an object, such as {example}.", example=example)
+    return _("This must be an object, with named fields.")
 
 
 def merged(current: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
