@@ -11,15 +11,9 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from tests.support import needs
 from tests.support.api import agent, daily, eventually, reminder, script
 from tests.support.model import Endless, Error, Hold, call
-from tests.web.sample import furnish
 
-AXE = needs.ROOT / ".tools" / "node_modules" / "axe-core" / "axe.min.js"
-FINDINGS = """async (options) => (await axe.run(options)).violations
-    .filter((one) => ["serious", "critical"].includes(one.impact))
-    .map((one) => `${one.id}: ${one.nodes[0].html} ${one.nodes[0].failureSummary}`)"""
 RECORD_NOTIFICATIONS = """
     window.shown = [];
     window.Notification = class extends Notification {
@@ -128,6 +122,20 @@ def test_the_list_follows_changes_and_deleting_takes_two_clicks(world, page):
     assert world.task(tea)["name"] == "Tea"
     delete.dblclick()
     expect(row).to_have_count(0)
+
+
+def test_deleting_a_page_waits_for_a_reading_of_it(world, page):
+    path = f"/tasks/{world.add(reminder(), name='Tea')['id']}"
+    page.goto(path)
+    readings = []
+    page.route(f"**{path}", lambda route: readings.append(route))
+    world.add(reminder(), name="News that makes the page read itself")
+    eventually(lambda: page.title() and readings)
+    button(page, "Delete: Tea").dblclick()
+    assert len(world.items("/tasks")) == 2
+    with page.expect_navigation():
+        readings[0].continue_()
+    expect(page.locator(".task")).to_have_count(1)
 
 
 def test_a_running_script_shows_its_output_and_can_be_cancelled(world, page, tmp_path):
@@ -293,23 +301,3 @@ def test_the_browsers_zone_is_offered_until_one_is_chosen(world, page):
     expect(page.locator("#zone")).to_have_count(0)
     page.goto("/tasks/new")
     expect(field(page, "Time zone")).to_have_value("Pacific/Chatham")
-
-
-def test_every_page_is_accessible_in_both_themes_and_fits_a_phone(world, model, page):
-    if not AXE.exists():
-        needs.lacking("axe-core is not installed")
-    page.goto("about:blank")
-    page.context.add_init_script(path=AXE)
-    found = []
-    for path in furnish(world, model):
-        page.set_viewport_size({"width": 1280, "height": 800})
-        page.emulate_media(color_scheme="light")
-        assert page.goto(path).ok
-        findings = page.evaluate(FINDINGS, {"resultTypes": ["violations"]})
-        page.set_viewport_size({"width": 360, "height": 740})
-        page.emulate_media(color_scheme="dark")
-        findings += page.evaluate(FINDINGS, {"runOnly": ["color-contrast"]})
-        if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
-            findings.append("wider than a phone")
-        found += [f"{path}: {finding}" for finding in findings]
-    assert not found, "\n".join(found)

@@ -142,6 +142,15 @@ def test_an_agent_gets_a_heartbeat_and_a_checklist(world, visitor):
     assert "Mon, Mar 1 14:00" in visitor.get(page).text
 
 
+def test_a_stale_checklist_does_not_overwrite_a_newer_one(world, visitor):
+    action = "/agents/main/checklist"
+    stale = visitor.fields("/agents/main", action) | {"text": "- Mine"}
+    world.call("PUT", action, {"text": "- Newer\n"})
+    refused = visitor.post(action, data=stale)
+    assert (refused.status_code, "- Mine" in refused.text) == (409, True)
+    assert world.get(action)["text"] == "- Newer\n"
+
+
 def test_the_budget_can_be_changed_from_usage(world, visitor):
     page = visitor.submit("/usage", {"budget.daily_cost": "2.5"}, "/usage/budget").text
     assert "$0.00 of $2.50" in page

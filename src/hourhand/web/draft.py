@@ -12,6 +12,7 @@ from hourhand.domain.task import Task, TaskSpec
 from hourhand.domain.turn import MAX_REQUESTS, MAX_TOKENS
 from hourhand.domain.values import merged
 from hourhand.schedule.spec import Schedule
+from hourhand.schedule.wallclock import format_local
 from hourhand.schedule.zones import load_zone
 from hourhand.service.choices import Offer
 from hourhand.web.forms import Values, changed, filled, only, section
@@ -42,8 +43,7 @@ def of_task(task: Task) -> Values:
     values["schedule"].pop("anchor", None)
     for part, name in MOMENTS:
         if isinstance(moment := getattr(getattr(task, part), name, None), datetime):
-            local = moment.astimezone(load_zone(task.timezone))
-            values[part][name] = f"{local:%Y-%m-%d %H:%M:%S}".removesuffix(":00")
+            values[part][name] = format_local(moment, load_zone(task.timezone))
     return values
 
 

@@ -1,5 +1,6 @@
 """Agents: their settings, heartbeat, checklist, tasks and open matters."""
 
+import zlib
 from urllib.parse import quote
 
 from starlette.responses import Response
@@ -43,13 +44,15 @@ def agent_page(visit: Visit, name: str) -> Response:
     settled_until = None
     if check.settled and (declared := check.declaration):
         settled_until = min(filter(None, (declared.next, declared.at + LONGEST_DECLARATION)))
+    checklist = service.agents.checklist(me, name).text
     wanted = TaskFilter(agent=agent.name, state="current", limit=TASKS_SHOWN)
     return visit.page(
         "agent.html",
         agent=agent,
         check=check,
         settled_until=settled_until,
-        checklist=service.agents.checklist(me, name).text,
+        checklist=checklist,
+        checklist_version=_version(checklist),
         tasks=service.tasks.page(me, wanted),
         asks=service.asks.page(me, AskFilter(agent=agent.name, state="waiting")).items,
         offer=visit.choices.offer(me),
@@ -68,8 +71,18 @@ def save(visit: Visit, name: str) -> Response:
 @pages.post("/agents/{name}/checklist", again=agent_page)
 def save_checklist(visit: Visit, name: str) -> Response:
     checklist = parse(Checklist, {"text": visit.text("text")})
+    if visit.text("version") != _version(visit.service.agents.checklist(visit.me, name).text):
+        raise Conflict(
+            _("The checklist has changed since this page was opened. Save again to replace it."),
+            field="text",
+        )
     visit.service.agents.set_checklist(visit.me, name, checklist)
     return visit.go(f"/agents/{quote(name)}", _("Saved."))
+
+
+def _version(checklist: str) -> str:
+    """The agent edits the same file."""
+    return str(zlib.crc32(checklist.encode()))
 
 
 @pages.post("/agents/{name}/delete")
