@@ -53,6 +53,17 @@ def test_a_schedule_given_as_text_is_shown_the_right_form(world):
     assert (refusal["field"], '{"kind": "cron"' in refusal["detail"]) == ("schedule", True)
 
 
+def test_filters_are_read_in_any_case(world):
+    run = world.run(world.add(reminder()))
+    assert len(world.items("/tasks", state="Active", kind="REMINDER")) == 1
+    assert world.items("/runs", status="Succeeded") == [run]
+
+
+def test_the_inbox_is_not_a_channel_to_test_or_delete(world):
+    assert "built in" in world.post("/channels/inbox/test", expect=422)["detail"]
+    world.delete("/channels/Inbox", expect=422)
+
+
 def test_the_data_folder_is_private_and_holds_no_credential_in_the_clear(world, model):
     endpoint = {
         "name": "own",

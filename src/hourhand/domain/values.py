@@ -13,6 +13,7 @@ from pydantic import (
     StringConstraints,
     ValidationError,
     WithJsonSchema,
+    field_validator,
 )
 from pydantic_core import ErrorDetails
 
@@ -118,6 +119,11 @@ class Page(BaseModel, Generic[T]):
 class Paging(Input):
     limit: int = Field(50, ge=1, le=1000)
     cursor: str | None = Field(None, pattern=r"^([0-9]{1,18}(\.[0-9]{1,18})?)?$")
+
+    @field_validator("state", "status", "kind", mode="before", check_fields=False)
+    @classmethod
+    def _in_any_case(cls, word: object) -> object:
+        return word.strip().lower() if isinstance(word, str) else word
 
 
 def parse(model: type[M], given: object) -> M:

@@ -181,6 +181,8 @@ class Resources(Part):
 
 def _own(tx: Tx, actor: Actor, kind: ResourceKind, name: str) -> Resource:
     """By name, or failing that by id."""
+    if (kind, name.lower()) == ("channel", INBOX):
+        raise Invalid(_("The inbox is built in."))
     found = resources.find(tx, actor.user, kind, name.upper() if kind == "secret" else name.lower())
     if not (found := found or resources.with_id(tx, actor.user, kind, name)):
         raise NotFound(_("There is none named {name}.", name=name))
