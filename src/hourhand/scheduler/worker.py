@@ -23,6 +23,8 @@ from hourhand.store.transaction import Tx
 log = logging.getLogger(__name__)
 
 OUTPUT_EVERY = 0.1
+# A commit costs about as much as a short script, so a result waits this long for others to share it.
+LINGER = 0.02
 REMINDER_CAPACITY = 100
 CANCELLED = Outcome(Status.CANCELLED, Reason.CANCELLED)
 SHUT_DOWN = Outcome(Status.INTERRUPTED, Reason.SHUTDOWN)
@@ -51,6 +53,7 @@ class Worker:
         self._recheck = False
         self._closing = False
         self._output_timer: asyncio.TimerHandle | None = None
+        self._linger: asyncio.TimerHandle | None = None
 
     async def run(self) -> None:
         """Until `close` has been called and every run has been recorded."""
@@ -83,7 +86,9 @@ class Worker:
 
     async def _exchange(self) -> None:
         """Hand in what has ended and take on more, in one commit."""
-        endings, self._endings = self._endings, []
+        if self._linger:
+            self._linger.cancel()
+        endings, self._endings, self._linger = self._endings, [], None
         recheck, self._recheck = self._recheck, False
         node_id, known = self._node.node_id, list(self._live)
         working: dict[RunKind, Counter[int]] = {kind: Counter() for kind in self._capacity}
@@ -149,7 +154,10 @@ class Worker:
             self._save_output([live])
         del self._live[run_id]
         self._endings.append(live.masked(ending))
-        self._signal.ring()
+        if len(self._endings) >= len(self._live):
+            self._signal.ring()
+        elif not self._linger:
+            self._linger = asyncio.get_running_loop().call_later(LINGER, self._signal.ring)
 
     def _save_output_soon(self) -> None:
         def save() -> None:

@@ -158,8 +158,9 @@ def start(request: dict[str, Any], streams: list[int]) -> int:
     make_folder(request["folder"])
     os.chdir(request["folder"])
     placed = [(os.POSIX_SPAWN_DUP2, stream, number) for number, stream in enumerate(streams)]
+    # A group, not a session: Linux shares the CPU out by session, and the server needs its half.
     return os.posix_spawnp(
-        argv[0], argv, env, file_actions=placed, setsid=True, setsigdef=IGNORED_BY_PYTHON
+        argv[0], argv, env, file_actions=placed, setpgroup=0, setsigdef=IGNORED_BY_PYTHON
     )
 
 
@@ -233,7 +234,7 @@ def main() -> None:
 
 
 def become_keeper(server: socket.socket, connection: int, nursery: Family) -> None:
-    os.setsid()
+    os.setpgid(0, 0)
     signal.set_wakeup_fd(-1)
     # Replaces the nursery's socket, whose end the server must be able to notice.
     os.dup2(connection, SERVER)
