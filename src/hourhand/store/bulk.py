@@ -33,6 +33,10 @@ class _Elements(FunctionElement[Any]):
     name = "elements"
 
 
+class _Members(FunctionElement[Any]):
+    inherit_cache = True
+
+
 class _Cell(FunctionElement[Any]):
     inherit_cache = True
 
@@ -45,6 +49,16 @@ def _sqlite_elements(element: _Elements, compiler: SQLCompiler, **options: Any) 
 @compiles(_Elements, "postgresql")
 def _postgres_elements(element: _Elements, compiler: SQLCompiler, **options: Any) -> str:
     return f"jsonb_array_elements(CAST({compiler.process(element.clauses, **options)} AS jsonb))"
+
+
+@compiles(_Members, "sqlite")
+def _sqlite_members(element: _Members, compiler: SQLCompiler, **options: Any) -> str:
+    return f"(SELECT value FROM json_each({compiler.process(element.clauses, **options)}))"
+
+
+@compiles(_Members, "postgresql")
+def _postgres_members(element: _Members, compiler: SQLCompiler, **options: Any) -> str:
+    return f"(SELECT unnest({compiler.process(element.clauses, **options)}))"
 
 
 @compiles(_Cell, "sqlite")
@@ -94,4 +108,5 @@ def updating(table: sa.Table, varying: tuple[str, ...]) -> sa.Update:
 
 def among(column: sa.ColumnElement[Any], name: str = "ids") -> sa.ColumnElement[bool]:
     """For statements that are built once: the column is in the list given under `name`."""
-    return column.in_(sa.bindparam(name, expanding=True))
+    listed = sa.ARRAY(column.type).with_variant(sa.JSON(), "sqlite")
+    return column.bool_op("IN")(_Members(sa.bindparam(name, type_=listed)))

@@ -35,10 +35,7 @@ _RUN_COLUMNS = (
     *("status", "reason", "quiet", "exit_code", "started_at", "finished_at"),
     *("warnings", "error", "output", "not_before", "give_up_at"),
 )
-_TASK_COLUMNS = (
-    *("state", "next_run_at", "fired", "succeeded", "failed"),
-    *("failure_streak", "troubled", "gate_digest"),
-)
+_TASK_COLUMNS = ("fired", "succeeded", "failed", "failure_streak", "troubled", "gate_digest")
 
 
 def finish(tx: Tx, endings: Sequence[Ending]) -> None:
@@ -112,6 +109,7 @@ class _Aftermath:
         self.mail = Mail(tx)
         self.results: defaultdict[tuple[int, Routing], list[int]] = defaultdict(list)
         self.changed: list[tuple[Any, ...]] = []
+        self.ended: list[tuple[int, State, None]] = []
         self.to_disable: list[tuple[Task, Outcome]] = []
         self.with_results: list[int] = []
 
@@ -122,6 +120,7 @@ class _Aftermath:
                 self._one(run, ending)
             tx.announce("runs", run.owner_id)
         tx.update_all(tasks, _TASK_COLUMNS, self.changed)
+        tx.update_all(tasks, ("state", "next_run_at"), self.ended)
         for task, outcome in self.to_disable:
             self._disable(task, outcome)
         for (owner_id, routing), run_ids in self.results.items():
@@ -152,14 +151,16 @@ class _Aftermath:
         if counted and streak >= FAILURES_TO_DISABLE:
             self.to_disable.append((task, outcome))
         fired = task.fired + (run.trigger in UNPROMPTED and outcome.status is not Status.SKIPPED)
-        state, seen = task.state, ending.gate_output
+        seen = ending.gate_output
         may_end = task.next_run_at is None or task.bounds.max_runs
-        if state is State.ACTIVE and may_end and not (retry_at or task.unreadable):
+        if task.state is State.ACTIVE and may_end and not (retry_at or task.unreadable):
             one_shot = one_shot_state(self.tx, task)
             state = state_at_rest(Timing.of(task), task.next_run_at, fired, one_shot)
+            if state is not State.ACTIVE:
+                self.ended.append((task.id, state, None))
         self.changed.append(
             (
-                *(task.id, state, task.next_run_at if state is State.ACTIVE else None, fired),
+                *(task.id, fired),
                 *(task.succeeded + ok, task.failed + outcome.status.wrong, streak, troubled),
                 gate_digest(seen) if ok and seen is not None else task.gate_digest,
             )

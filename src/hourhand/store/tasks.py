@@ -275,7 +275,13 @@ def _task(tx: Tx, row: Row) -> Task:
     marks.sort(key=lambda mark: -int(mark[0]))
     stored["recent"] = [{"id": run_id, "status": status} for run_id, status in marks]
     try:
-        stored["catch_up"] = timing_from(row.timing).catch_up
+        # Many tasks share a timing, which is then parsed once.
+        timing = timing_from(row.timing)
+        stored |= {
+            "catch_up": timing.catch_up,
+            "schedule": timing.schedule,
+            "bounds": timing.bounds,
+        }
         return Task.model_validate(json.loads(row.spec) | stored)
     except (ValidationError, json.JSONDecodeError, TypeError) as error:
         return _unreadable(row.kind, stored, error)
