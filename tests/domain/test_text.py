@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from hourhand.domain.masking import Mask
 from hourhand.domain.quiet import without_quiet_token
+from hourhand.domain.tool import spelled_out
 from hourhand.i18n import negotiate
 
 
@@ -42,6 +43,17 @@ def test_a_secret_is_masked_in_json_and_in_a_url():
     mask.add(['p@ss "é"'])
     printed = r'{"a": "p@ss \"\u00e9\"", "b": "p@ss \"é\""} ?key=p%40ss%20%22%C3%A9%22'
     assert mask(printed) == '{"a": "[secret]", "b": "[secret]"} ?key=[secret]'
+
+
+def test_a_key_of_several_lines_is_masked_when_it_is_indented():
+    mask = Mask()
+    mask.add([f"{'A' * 20}\n{'B' * 20}\n"])
+    assert mask(f"  {'A' * 20}\r\n  {'B' * 20}") == "  [secret]\r\n  [secret]"
+
+
+def test_arguments_to_approve_cannot_disguise_themselves():
+    shown = spelled_out({"path": "a\x1b[2K", "text": "お茶\npath: b", "lines": [1]})
+    assert shown == 'path: "a\\u001b[2K"\ntext: お茶\n    path: b\nlines: [1]'
 
 
 @given(st.lists(st.text("abc", max_size=6)), st.text("abc", min_size=4, max_size=6))

@@ -95,7 +95,7 @@ def test_a_money_budget_stops_a_task_until_the_next_day(world, model, priced):
     ]
     assert [one["name"] for one in usage["by_task"] + usage["by_model"]] == [
         "Task",
-        "openai-chat:scripted",
+        "priced:scripted",
     ]
     preview = world.post("/schedules/preview", {"schedule": every("4h"), "task_id": task["id"]})
     assert preview["cost_per_month"] == pytest.approx(preview["runs_per_month"])

@@ -24,6 +24,13 @@ class Model:
     output_price: float | None = None
     allow_private: bool = True
     """False for a member's own endpoint, which may not be at a private address."""
+    endpoint: str | None = None
+    """The name under which it was saved."""
+
+    @property
+    def label(self) -> str:
+        """As its owner names it."""
+        return f"{self.endpoint}:{self.name.partition(':')[2]}" if self.endpoint else self.name
 
 
 @dataclass(frozen=True)

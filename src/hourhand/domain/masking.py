@@ -9,6 +9,7 @@ from urllib.parse import quote
 MASK = "[secret]"
 # Masking anything shorter would garble ordinary output and protect nothing.
 SHORTEST = 4
+SHORTEST_LINE = 16
 
 
 class Mask:
@@ -61,6 +62,7 @@ class Mask:
 
 
 def _spellings(secret: str) -> set[str]:
-    """As it is, and as it turns up in JSON and in a URL."""
+    """As it is, as it turns up in JSON and in a URL, and its longer lines on their own."""
+    lines = (line.strip() for line in secret.splitlines() if len(line.strip()) >= SHORTEST_LINE)
     in_json = (json.dumps(secret, ensure_ascii=plain)[1:-1] for plain in (True, False))
-    return {secret, *in_json, quote(secret, safe="", errors="replace")}
+    return {secret, *lines, *in_json, quote(secret, safe="", errors="replace")}

@@ -1,5 +1,6 @@
 """A tool that an agent can call, defined once for every backend."""
 
+import json
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -36,3 +37,14 @@ class Tool(Generic[Arguments]):
 
     def _wrong_call(self, cause: str) -> Invalid:
         return Invalid(f"{cause}\nA correct call: {self.name}({self.example})")
+
+
+def spelled_out(arguments: Mapping[str, Any]) -> str:
+    """For a person to approve. A value's own lines are indented, so none can pose as another."""
+    return "\n".join(f"{_plain(name)}: {_plain(value)}" for name, value in arguments.items())
+
+
+def _plain(value: object) -> str:
+    if isinstance(value, str) and value.replace("\n", "").replace("\t", "").isprintable():
+        return value.replace("\n", "\n    ")
+    return json.dumps(value)

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from hourhand.domain.backend import Grant
-from hourhand.domain.tool import Tool
+from hourhand.domain.tool import Tool, spelled_out
 from hourhand.domain.turn import Witness, Workplace
 from hourhand.errors import Forbidden
 from hourhand.runners.commands import command_tools
@@ -76,7 +76,8 @@ def _asking(tool: Tool[Any], witness: Witness, free: Tool[Any] | None) -> Tool[A
         if free:
             with suppress(Forbidden):
                 return await free.handler(arguments)
-        if not await witness.approve(tool.name, arguments.model_dump_json(exclude_unset=True)):
+        given = arguments.model_dump(mode="json", exclude_unset=True)
+        if not await witness.approve(tool.name, spelled_out(given)):
             raise Forbidden(f"The use of {tool.name} was declined.")
         return await tool.handler(arguments)
 

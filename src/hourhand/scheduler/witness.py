@@ -104,7 +104,7 @@ class Recorder:
         job, signal = self._job, Signal("chats")
         if job.unattended:
             return False
-        text = self._live.mask(f"{tool}: {detail}")
+        text = self._live.mask(f"{tool}\n{detail}")
         where = {"agent": self._prepared.occasion.agent.name, "chat_id": self._chat_id}
         with self._db.bus.listening(signal.hear):
             ask: Ask = await self._journal.submit(

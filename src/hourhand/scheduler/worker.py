@@ -23,7 +23,7 @@ from hourhand.store.transaction import Tx
 log = logging.getLogger(__name__)
 
 OUTPUT_EVERY = 0.1
-# A commit costs about as much as a short script, so a result waits this long for others to share it.
+# A commit costs more than a short script, so a result waits this long for others to share it.
 LINGER = 0.02
 REMINDER_CAPACITY = 100
 CANCELLED = Outcome(Status.CANCELLED, Reason.CANCELLED)

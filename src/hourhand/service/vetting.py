@@ -215,4 +215,4 @@ class Vetting:
             raise Invalid(unpriced(backend.name), field="budget")
         for model in backend:
             if not has_price(model):
-                raise Invalid(unpriced(model.name), field="budget")
+                raise Invalid(unpriced(model.label), field="budget")

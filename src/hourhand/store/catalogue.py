@@ -208,4 +208,5 @@ def endpoint_model(saved: Opened[Endpoint], model: str | None, field: str = "mod
         endpoint.input_price if priced else None,
         endpoint.output_price if priced else None,
         allow_private=saved.trusted,
+        endpoint=endpoint.name,
     )

@@ -156,11 +156,12 @@ def end_turn(tx: Tx, owner_id: int, chat_id: int, ending: Ending, *, news: bool)
         tx.execute(messages.update().where(messages.c.run_id == run_id).values(quiet=True))
     if outcome.output:
         say(tx, owner_id, chat_id, run_id, "assistant", outcome.output, quiet=outcome.quiet)
+    stopped = outcome.status is Status.CANCELLED
     if outcome.reason:
         cause = outcome.error or explain(outcome.reason)
-        say(tx, owner_id, chat_id, run_id, "notice", cause, failed=True)
+        say(tx, owner_id, chat_id, run_id, "notice", cause, failed=not stopped)
     changes: dict[str, Any] = {"context": ending.context} if ending.context else {}
-    if news and not outcome.quiet and outcome.status is not Status.CANCELLED:
+    if news and not outcome.quiet and not stopped:
         changes |= {"unread": True, "updated_at": tx.now}
     if changes:
         tx.update(chats, chat_id, **changes)

@@ -65,7 +65,7 @@ class Asker:
         for index, model in enumerate(self._models):
             if faults:
                 self._warn(
-                    _("Fell back to {model}. {cause}", model=model.name, cause=faults[-1].message)
+                    _("Fell back to {model}. {cause}", model=model.label, cause=faults[-1].message)
                 )
             try:
                 response = await self._request(model, _Request(messages, parameters, size, aside))
@@ -95,7 +95,7 @@ class Asker:
         finally:
             usage = request.usage(model)
             self._tokens += usage.tokens
-            await witness.spend(model.name, usage)
+            await witness.spend(model.label, usage)
 
     def _settings(self, endpoint: Endpoint) -> ModelSettings:
         # Writing to a cache costs extra, so it waits until another request is likely to follow.
@@ -105,7 +105,7 @@ class Asker:
             settings["thinking"] = False if level == "off" else level
         elif level and level != "off":
             self._warn(
-                _("{model} has no thinking levels, so it ran without.", model=endpoint.model.name)
+                _("{model} has no thinking levels, so it ran without.", model=endpoint.model.label)
             )
         return settings
 
@@ -122,7 +122,7 @@ class Asker:
         estimate = Usage(size, LIKELY_OUTPUT_TOKENS)
         try:
             await self._turn.witness.reserve(
-                model.name, replace(estimate, cost=cost_of(model, estimate))
+                model.label, replace(estimate, cost=cost_of(model, estimate))
             )
         except OverBudget as error:
             raise Stop(Reason.BUDGET, str(error)) from error
@@ -172,12 +172,12 @@ class _Request:
                 response = self._stream.get()
         # Three SDKs parse whatever an endpoint sends, and raise all sorts when it is malformed.
         except Exception as error:
-            raise explain(error, endpoint.model.name, endpoint.key) from error
+            raise explain(error, endpoint.model.label, endpoint.key) from error
         # Compatible servers have finish reasons of their own, which pydantic-ai leaves unmapped.
         ending = response.finish_reason or (response.provider_details or {}).get("finish_reason")
         if ending in UNFINISHED:
             message = _(
-                "The reply from {model} broke off. Try again later.", model=endpoint.model.name
+                "The reply from {model} broke off. Try again later.", model=endpoint.model.label
             )
             raise ModelFault(Reason.MODEL_UNAVAILABLE, message)
         self._whole = True

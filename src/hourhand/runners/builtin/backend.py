@@ -53,7 +53,7 @@ class Builtin:
             async with asyncio.timeout(PROBE_SECONDS):
                 return (await self.run_turn(turn)).outcome
         except TimeoutError:
-            message = _("{model} did not answer within a minute.", model=model.name)
+            message = _("{model} did not answer within a minute.", model=model.label)
             return failed(Reason.MODEL_UNAVAILABLE, message)
 
     async def aclose(self) -> None:

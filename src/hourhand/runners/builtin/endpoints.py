@@ -71,7 +71,7 @@ class Endpoints:
             raise ModelFault(Reason.NO_MODEL, error.message) from error
         if not (access.key.isascii() and access.key.isprintable()):
             message = _(
-                "The key for {model} holds a stray character. Save it again.", model=model.name
+                "The key for {model} holds a stray character. Save it again.", model=model.label
             )
             raise ModelFault(Reason.MODEL_AUTH, message)
         provider, _colon, name = model.name.partition(":")
@@ -89,7 +89,7 @@ def _access(model: Model) -> _Access:
     if prefix not in VARIABLES or not name:
         message = _(
             "{model} is not a model name. Write it as provider:model, with one of {providers}.",
-            model=model.name,
+            model=model.label,
             providers=", ".join(VARIABLES),
         )
         raise ModelFault(Reason.NO_MODEL, message)
@@ -102,7 +102,7 @@ def _access(model: Model) -> _Access:
         message = _(
             "{model} has no API key. Save one with `hourhand model add`, or set {variable} "
             "where the server starts.",
-            model=model.name,
+            model=model.label,
             variable=variables.keys[0],
         )
         raise ModelFault(Reason.NO_MODEL, message)

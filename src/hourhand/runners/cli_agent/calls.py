@@ -12,6 +12,7 @@ from typing import Any
 from acp.schema import ToolCallUpdate
 
 from hourhand.domain.backend import Grant
+from hourhand.domain.tool import spelled_out
 from hourhand.domain.turn import Step, Workplace
 from hourhand.errors import HourhandError
 from hourhand.network import require_public
@@ -74,7 +75,7 @@ class Call:
     @property
     def detail(self) -> str:
         """What a person needs to see before they allow it."""
-        arguments = json.dumps(self.arguments, ensure_ascii=False) if self.arguments else ""
+        arguments = spelled_out(self.arguments)
         return "\n".join(filter(None, [self.title, *sorted(self.paths), arguments]))
 
     def step(self, failed: bool) -> Step:
