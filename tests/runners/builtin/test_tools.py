@@ -60,7 +60,7 @@ async def test_an_askable_tool_needs_approval(run, model, witness, folder, appro
     witness.approves = approves
     model.script(call("write_file", path="a", text="x"))
     outcome = (await run(place={"askable": frozenset({"files"})})).outcome
-    assert witness.asked == [("write_file", '{"path":"a","text":"x"}')]
+    assert witness.asked == [("write_file", "path: a\ntext: x")]
     assert (folder / "a").exists() == outcome.acted == approves
     assert outcome.reason == (None if approves else Reason.TOOL_REFUSED)
 
