@@ -123,7 +123,7 @@ def test_loopback_gets_the_folders_token_and_takes_no_proxy(client, world, monke
             assert direct.me()["role"] == "admin"
 
 
-def test_no_server_or_another_program_is_unavailable():
+def test_no_server_is_unavailable():
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         with (
@@ -131,9 +131,11 @@ def test_no_server_or_another_program_is_unavailable():
             pytest.raises(errors.Unavailable, match="hourhand serve"),
         ):
             client.me()
-    with (
-        WebhookReceiver(default=502) as other,
-        Client(other.url, "token") as client,
-        pytest.raises(errors.Unavailable, match="502"),
-    ):
-        client.run_now(1)
+
+
+@pytest.mark.parametrize(("status", "body"), [(502, b""), (200, b"{}"), (200, b"<p>Sign in")])
+def test_another_program_is_unavailable_whatever_it_answers(status, body):
+    with WebhookReceiver(default=status) as other, Client(other.url, "token") as client:
+        other.body = body
+        with pytest.raises(errors.Unavailable, match=f"{status}.*not as Hourhand does"):
+            client.run_now(1)

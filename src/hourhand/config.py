@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 MIB = 1024 * 1024
+OWN_HEADER = "Hourhand-Api"
+"""On every response, so that a client can tell it from a proxy's or another program's."""
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import httpx
 
 from hourhand.client.discovery import START_ONE, find_server, is_loopback
 from hourhand.client.shapes import Page
+from hourhand.config import OWN_HEADER
 from hourhand.errors import HourhandError, NotFound, Unavailable
 
 PREFIX = "/api/v1"
@@ -59,12 +60,7 @@ class Connection:
     def request(self, method: str, path: str, body: object = None, **query: Any) -> Any:
         """Call any route under /api/v1 and give its JSON, or None if it has no body."""
         response = self.send(method, path, json=body, params=_given(query))
-        if not response.content:
-            return None
-        try:
-            return response.json()
-        except ValueError:
-            raise self._stranger(response) from None
+        return response.json() if response.content else None
 
     def send(self, method: str, path: str, **options: Any) -> httpx.Response:
         """For bodies that are not JSON. The options are those of `httpx.Client.request`."""
@@ -107,20 +103,17 @@ class Connection:
             ) from error
 
     def _accepted(self, response: httpx.Response) -> httpx.Response:
-        if response.is_success:
+        if response.is_success and OWN_HEADER in response.headers:
             return response
         if not response.headers.get("content-type", "").startswith("application/problem+json"):
-            raise self._stranger(response)
+            raise Unavailable(
+                f"{self.url} answered {response.status_code} {response.reason_phrase}, but not as "
+                "Hourhand does. Check HOURHAND_URL, and any proxy in front of the server."
+            )
         problem = response.json()
         fault = (problem.get("errors") or [{"message": problem.get("detail", "")}])[0]
         error = _ERRORS.get(response.status_code, HourhandError)
         raise error(fault["message"], field=fault.get("field"))
-
-    def _stranger(self, response: httpx.Response) -> Unavailable:
-        return Unavailable(
-            f"{self.url} answered {response.status_code} {response.reason_phrase}, but not as "
-            "Hourhand does. Check HOURHAND_URL, and any proxy in front of the server."
-        )
 
 
 def _given(query: Mapping[str, Any]) -> dict[str, Any]:

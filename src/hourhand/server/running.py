@@ -13,7 +13,7 @@ from starlette.types import ASGIApp
 from hourhand.api import app as api
 from hourhand.channels.sender import Sender
 from hourhand.clock import Clock
-from hourhand.config import DataFolder
+from hourhand.config import OWN_HEADER, DataFolder
 from hourhand.errors import Conflict
 from hourhand.runners.builtin import Builtin
 from hourhand.runners.process import Launcher
@@ -102,6 +102,7 @@ async def _serving(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]
         ws="none",
         log_config=None,
         access_log=False,  # Paths can hold trigger secrets and sign-in codes.
+        headers=[(OWN_HEADER, "v1")],
         server_header=False,
         date_header=False,
         timeout_graceful_shutdown=2,
