@@ -31,7 +31,7 @@ _NAMING = ("owner_id", "day", "payer_id", "model", "workspace_id", "name")
 _ADD = sa.text(
     f"INSERT INTO spending ({', '.join(_NAMING + SUMMED)})"
     f" VALUES ({', '.join(f':{name}' for name in _NAMING + SUMMED)})"
-    " ON CONFLICT (owner_id, day, payer_id, model) DO UPDATE SET name = excluded.name, "
+    " ON CONFLICT (owner_id, day, model, payer_id) DO UPDATE SET name = excluded.name, "
     + ", ".join(f"{name} = spending.{name} + excluded.{name}" for name in SUMMED)
 )
 _RELEASE = reservations.delete().where(bulk.among(reservations.c.run_id))

@@ -392,8 +392,8 @@ def upgrade() -> None:
         "spending",
         sa.Column("owner_id", sa.BigInteger(), nullable=False),
         sa.Column("day", sa.Text(), nullable=False),
-        sa.Column("payer_id", sa.BigInteger(), nullable=False),
         sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("payer_id", sa.BigInteger(), nullable=False),
         sa.Column("workspace_id", sa.BigInteger(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("requests", sa.BigInteger(), server_default=sa.text("0"), nullable=False),
@@ -405,7 +405,7 @@ def upgrade() -> None:
             "cache_read_tokens", sa.BigInteger(), server_default=sa.text("0"), nullable=False
         ),
         sa.Column("cost", sa.Double(), nullable=False),
-        sa.PrimaryKeyConstraint("owner_id", "day", "payer_id", "model"),
+        sa.PrimaryKeyConstraint("owner_id", "day", "model", "payer_id"),
         sqlite_with_rowid=False,
     )
     op.create_index("spending_of_payer", "spending", ["payer_id", "day"])
