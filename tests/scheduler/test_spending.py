@@ -7,8 +7,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from tests.support.api import agent, at, every
-from tests.support.model import KEY, Error, Text, call
+from tests.support.api import agent, at, eventually, every
+from tests.support.model import KEY, Endless, Error, Text, call
 from tests.support.needs import program
 from tests.support.receivers import WebhookReceiver
 
@@ -130,3 +130,31 @@ def test_an_unknown_price_is_never_zero_and_cannot_back_a_money_budget(world, mo
     world.patch("/users/admin", {"budget": {"daily_tokens": None}})
     assert "price of openai-chat:scripted is unknown" in world.run(task)["error"]
     assert len(model.requests) == 1
+
+
+def test_usage_lists_the_largest_spenders_and_totals_all(world, model, monkeypatch):
+    monkeypatch.setattr("hourhand.store.usage.MOST_PAYERS", 2)
+    for name, sizes in {"Twice": [30, 30], "Small": [10], "Large": [50]}.items():
+        task = world.add(agent(), name=name)
+        for size in sizes:
+            model.script(Text(input_tokens=size))
+            world.run(task)
+    usage = world.get("/usage")
+    listed = [(one["name"], one["input_tokens"]) for one in usage["by_task"]]
+    assert (listed, usage["total"]["input_tokens"]) == ([("Twice", 60), ("Large", 50)], 120)
+    (user,) = world.get("/usage", everyone=True)["by_user"]
+    assert (user["name"], user["input_tokens"]) == ("admin", 120)
+
+
+def test_a_run_says_when_its_tokens_are_an_estimate(world, model):
+    task = world.add(agent())
+    model.script("Counted", Text("Uncounted", input_tokens=0, output_tokens=0), Endless(pause=1))
+    assert world.run(task)["warnings"] == []
+    (warning,) = world.run(task)["warnings"]
+    assert "an estimate" in warning
+
+    run = world.start(task)
+    eventually(lambda: world.get(f"/runs/{run['id']}/output")["text"])
+    world.post(f"/runs/{run['id']}/cancel")
+    cancelled = world.until(run["id"])
+    assert (cancelled["status"], cancelled["warnings"]) == ("cancelled", [warning])

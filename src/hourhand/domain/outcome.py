@@ -80,6 +80,10 @@ class Usage:
         return self.input_tokens + self.output_tokens
 
 
+class Estimate(Usage):
+    """Usage that nobody reported."""
+
+
 @dataclass(frozen=True, slots=True)
 class Outcome:
     status: Status

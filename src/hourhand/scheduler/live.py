@@ -23,6 +23,7 @@ class Live:
         self._on_output = on_output
         self._unsaved: list[str] = []
         self._written = 0
+        self._warnings: set[str] = set()
 
     def write(self, text: str) -> None:
         if self._written < MOST_LIVE_CHARACTERS:
@@ -37,6 +38,10 @@ class Live:
     def discard_output(self) -> None:
         self._unsaved = []
 
+    def warn(self, text: str) -> None:
+        """Shown on the run however it ends, even by a timeout or a cancel."""
+        self._warnings.add(text)
+
     def stop(self, outcome: Outcome) -> None:
         if not self.stopped and self.task:
             self.stopped = outcome
@@ -48,6 +53,6 @@ class Live:
             outcome,
             output=mask(outcome.output),
             error=outcome.error and mask(outcome.error),
-            warnings=tuple(map(mask, outcome.warnings)),
+            warnings=tuple(map(mask, (*outcome.warnings, *self._warnings))),
         )
         return replace(ending, outcome=outcome, started_at=self.started_at)

@@ -7,9 +7,10 @@ from functools import partial
 from hourhand.domain.action import Equipment
 from hourhand.domain.budget import Amount, unpriced
 from hourhand.domain.chat import YES, Ask, ChatSpec
-from hourhand.domain.outcome import Usage
+from hourhand.domain.outcome import Estimate, Usage
 from hourhand.domain.turn import OverBudget, Step
 from hourhand.errors import Invalid
+from hourhand.i18n import _
 from hourhand.scheduler.chore import Signal
 from hourhand.scheduler.journal import Journal
 from hourhand.scheduler.live import Live
@@ -95,6 +96,8 @@ class Recorder:
     async def spend(self, model: str, usage: Usage) -> None:
         job, payer = self._job, self._prepared.payer
         total = self._total = _sum(self._total, usage)
+        if isinstance(usage, Estimate):
+            self._live.warn(_("Not all tokens were reported, so their count is an estimate."))
         # Not awaited: the journal keeps order, so it lands before the next request is reserved.
         self._journal.submit(
             lambda tx: spending.spend(tx, job.owner, payer, job.run_id, model, usage, total)

@@ -10,7 +10,7 @@ from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
 from hourhand.domain.backend import CliAgent, Model
-from hourhand.domain.outcome import Reason, Usage
+from hourhand.domain.outcome import Estimate, Reason, Usage
 from hourhand.domain.turn import OverBudget, Step, Turn
 from hourhand.i18n import _, ngettext
 from hourhand.runners.builtin.endpoints import Endpoint, Endpoints
@@ -119,7 +119,7 @@ class Asker:
             raise Stop(Reason.RUN_CAP, message)
         if self._tokens + size >= self._turn.max_tokens:
             raise self._token_cap()
-        estimate = Usage(size, LIKELY_OUTPUT_TOKENS)
+        estimate = Estimate(size, LIKELY_OUTPUT_TOKENS)
         try:
             await self._turn.witness.reserve(
                 model.label, replace(estimate, cost=cost_of(model, estimate))
@@ -189,10 +189,10 @@ class _Request:
         if self._stream is not None:
             counted = self._stream.usage
             output = counted.output_tokens
-            if not (self._whole and counted.input_tokens):
+            if estimated := not (self._whole and counted.input_tokens):
                 output = max(output, -(-self.received // BYTES_PER_TOKEN))
             fresh = max(0, (counted.input_tokens or self.size) - counted.cache_read_tokens)
-            usage = Usage(fresh, output, counted.cache_read_tokens)
+            usage = (Estimate if estimated else Usage)(fresh, output, counted.cache_read_tokens)
             cache_writes = counted.cache_write_tokens
         return replace(usage, cost=cost_of(model, usage, cache_writes=cache_writes))
 

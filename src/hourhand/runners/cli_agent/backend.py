@@ -11,7 +11,7 @@ from acp.schema import PromptResponse
 from pydantic import BaseModel, Field, ValidationError
 
 from hourhand.domain.backend import CliAgent
-from hourhand.domain.outcome import Outcome, Reason, Usage, failed, skipped, succeeded
+from hourhand.domain.outcome import Estimate, Outcome, Reason, Usage, failed, skipped, succeeded
 from hourhand.domain.turn import OverBudget, Reply, Turn
 from hourhand.errors import Invalid
 from hourhand.i18n import _
@@ -27,7 +27,7 @@ CANCEL_SECONDS = 2.0
 # An agent summarises old turns, and the instructions with them.
 TURNS_BETWEEN_INSTRUCTIONS = 10
 # Roughly what a coding agent's own prompt and tools add to its first request.
-OVERHEAD = Usage(input_tokens=20_000, output_tokens=1000)
+OVERHEAD = Estimate(input_tokens=20_000, output_tokens=1000)
 
 
 class Context(BaseModel):
