@@ -141,7 +141,7 @@ def _prepare_sqlite(connection: sqlite3.Connection, record: Any) -> None:
         "synchronous = FULL",
         "foreign_keys = ON",
         "temp_store = MEMORY",
-        "cache_size = -8000",
+        "cache_size = -4000",
         "wal_autocheckpoint = 8000",
         "journal_size_limit = 67108864",
     ):
