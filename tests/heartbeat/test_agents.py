@@ -82,7 +82,6 @@ def test_saving_settings_again_keeps_the_next_beat_and_the_tasks_own_edits(heart
         ("DELETE", "task", None),
         ("DELETE", "chat", None),
         ("PATCH", "chat", {"archived": True}),
-        ("PATCH", "task", {"action": {"chat_id": None}}),
     ],
 )
 def test_a_heartbeat_that_was_taken_apart_is_off_until_set_again(heart, world, method, what, body):
@@ -94,6 +93,14 @@ def test_a_heartbeat_that_was_taken_apart_is_off_until_set_again(heart, world, m
     run = heart.beat()
     assert (run["status"], run["chat_id"]) == ("succeeded", main["chat_id"])
     assert len(world.items("/tasks")) == 1
+
+
+def test_a_heartbeat_cannot_be_moved_out_of_its_chat(heart, world):
+    for elsewhere in (None, world.post("/chats", {"pinned": True})["id"]):
+        change = {"action": {"chat_id": elsewhere}}
+        refusal = world.patch(f"/tasks/{heart.task['id']}", change, expect=422)
+        assert refusal["field"] == "action.chat_id"
+    assert world.get("/agents/main")["heartbeat"]["enabled"]
 
 
 def test_the_checklist_is_the_file_in_whatever_case_it_was_saved(heart, world):

@@ -70,7 +70,7 @@ def consider(install: Install, occasion: Occasion, *, gate_woke: bool) -> Beat |
     job, agent = occasion.job, occasion.agent
     task, chat = job.task, occasion.chat
     if not (task and chat and chat.standing and agent.heartbeat_task_id == task.id):
-        raise Invalid(_("A heartbeat beats only in its agent's standing chat. Turn it on again."))
+        raise Invalid(_("A heartbeat runs only in its agent's standing chat."))
     zone, gated = load_zone(task.timezone), bool(task.prompt and task.prompt.gate)
     with install.db.read() as tx:
         now, ledger = tx.now, heartbeats.ledger(tx, agent)

@@ -1,7 +1,7 @@
 """Keeping an agent's heartbeat task and standing chat in line with its settings.
 
-The owner can delete or edit either one directly. The heartbeat is then off, and is put together
-again when it is next set.
+The owner can delete either one directly, or archive the chat. The heartbeat is then off, and is put
+together again when it is next set.
 """
 
 from collections.abc import Iterator, Mapping

@@ -167,10 +167,12 @@ class Vetting:
         return sandboxed
 
     def _chat(self, prompt: Prompt, saved: Task | None) -> Chat | None:
+        kept = saved and saved.prompt and saved.prompt.chat_id == prompt.chat_id
+        if saved and saved.role is Role.HEARTBEAT and not kept:
+            self._check_standing(prompt.chat_id, saved.agent)
         if not prompt.chat_id:
             return None
         chat = chats.find(self._tx, self._user.id, prompt.chat_id)
-        kept = saved and saved.prompt and saved.prompt.chat_id == prompt.chat_id
         if not kept and not (chat and chat.pinned and not chat.archived):
             raise Invalid(
                 _("Choose a chat that is pinned and not archived."), field="action.chat_id"
@@ -181,6 +183,12 @@ class Vetting:
                     message = _("A task in a pinned chat uses the chat's. Change it on the chat.")
                     raise Invalid(message, field=f"action.{field}")
         return chat
+
+    def _check_standing(self, chat_id: int | None, agent: str) -> None:
+        """Anywhere else, every beat would fail."""
+        if not chat_id or chat_id != chosen_agent(self._tx, self._actor, agent).chat_id:
+            message = _("A heartbeat runs only in its agent's standing chat.")
+            raise Invalid(message, field="action.chat_id")
 
     def _check_upstream(self, prompt: Prompt, saved: Task | None) -> None:
         found = tasks.load(self._tx, prompt.upstream)
