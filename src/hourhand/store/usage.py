@@ -21,19 +21,20 @@ def report(tx: Tx, viewer: User, wanted: UsageFilter) -> UsageReport:
     since = (today(tx, viewer) - timedelta(days=wanted.days - 1)).isoformat()
     query = sa.select(*(sa.func.sum(spending.c[name]).label(name) for name in SUMMED))
     query = query.where(spending.c.day >= since)
+    size = sa.func.sum(spending.c.input_tokens + spending.c.output_tokens).desc()
     if wanted.everyone:
         key, name = spending.c.owner_id, sa.func.max(users.c.name)
         payers = query.join_from(spending, users, users.c.id == key)
     else:
         key, name = spending.c.payer_id, sa.func.max(spending.c.name)
-        payers = query = query.where(spending.c.owner_id == viewer.id)
-    size = sa.func.sum(spending.c.input_tokens + spending.c.output_tokens).desc()
-    # Ranking on one sum first takes a third as long as sorting every column of every row.
-    largest = query.with_only_columns(key).group_by(key).order_by(size).limit(MOST_PAYERS)
+        query = query.where(spending.c.owner_id == viewer.id)
+        # Ranking on one sum first takes a third as long as sorting every column of every row.
+        largest = query.with_only_columns(key).group_by(key).order_by(size).limit(MOST_PAYERS)
+        payers = query.where(key.in_(largest.correlate(None)))
     payers = payers.add_columns(key.label("key"), name.label("name")).group_by(key)
     by_payer = [
         _spend(str(row.key), _("Chats") if row.key == CHATS else row.name, [row])
-        for row in tx.all(payers.where(key.in_(largest.correlate(None))).order_by(size))
+        for row in tx.all(payers.order_by(size).limit(MOST_PAYERS))
     ]
     cell = (spending.c.day, spending.c.model)
     cells = tx.all(query.add_columns(*cell).group_by(*cell).order_by(spending.c.day))
