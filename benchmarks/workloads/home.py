@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 from benchmarks.figure import Figure
-from benchmarks.install import installed
-from benchmarks.timing import verify
+from benchmarks.install import Install, installed
+from benchmarks.timing import verify, when
 from tests.support.model import ScriptedModel
 
 ONCE = True
@@ -31,9 +32,16 @@ def _skip_ms(pattern: str, count: int) -> float:
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text("# State\nWaiting for a quote\n")
         server.post("/agents/main/settle", {})
-        runs = [server.run({"id": agent["heartbeat"]["task_id"]}) for __ in range(BEATS)]
+        runs = [_beat(install, agent["heartbeat"]["task_id"]) for __ in range(BEATS)]
     verify("reasons", {run["reason"] for run in runs}, {"settled"})
     spans = [
         [datetime.fromisoformat(run[end]) for end in ("started_at", "finished_at")] for run in runs
     ]
     return median((finished - started).total_seconds() * 1000 for started, finished in spans)
+
+
+def _beat(install: Install, task_id: str) -> dict[str, Any]:
+    """Watched in the database: polling the server would compete with the beat for the GIL."""
+    run_id = install.server.start({"id": task_id})["id"]
+    when(lambda: install.value(f"SELECT finished_at FROM runs WHERE id = {run_id}"), poll=0.05)
+    return install.server.until(run_id)
