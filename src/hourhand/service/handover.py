@@ -35,7 +35,6 @@ def _tell(tx: Tx, user: User) -> None:
             "The server's operator made it, and can use it to see all that is yours. "
             "Change your password, and revoke any token that you do not know."
         )
-    channels = user.preferences.failure_channels or user.preferences.channels
     mail = Mail(tx)
-    mail.notice(Notice(user.id, "notice", title, text, channels))
+    mail.notice(Notice.to(user, title, text))
     mail.post()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from hourhand.domain.account import User
 from hourhand.domain.events import Event
 from hourhand.domain.inbox import ALERT_EVERY, ItemKind, Routing
 from hourhand.domain.resource import DESKTOP, INBOX
@@ -57,6 +58,12 @@ class Notice(NamedTuple):
     channels: Sequence[str] = ()
     task_id: int | None = None
     run_id: int | None = None
+
+    @classmethod
+    def to(cls, user: User, title: str, text: str) -> "Notice":
+        """About no task: for their failure channels, or else their default ones."""
+        channels = user.preferences.failure_channels or user.preferences.channels
+        return cls(user.id, "notice", title, text, channels)
 
 
 class Mail:

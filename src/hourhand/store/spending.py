@@ -120,8 +120,7 @@ def _tell(tx: Tx, owner: User, purse: Purse, period: Period, limit: str) -> str:
     if purse.holder == "task" and (task := tasks.load(tx, [purse.id]).get(purse.id)):
         notice = mail.about(task, None, "notice", title, text)
     else:
-        channels = owner.preferences.failure_channels or owner.preferences.channels
-        notice = Notice(owner.id, "notice", title, text, channels)
+        notice = Notice.to(owner, title, text)
     mail.incident(cause, notice, once=True)
     mail.post()
     return why
