@@ -91,7 +91,7 @@ def test_a_scrape_does_not_read_history(world):
         world.sql(f"INSERT INTO runs ({columns}) SELECT {columns} FROM runs")
     assert scrape(world)["runs_total", "reminder", "succeeded"] == 2**15
     # Reading a run takes several steps of SQLite's machine.
-    assert 0 < steps() < 2**15
+    assert 0 < steps() < 10_000
 
 
 def test_metrics_need_an_admin_but_only_the_read_scope(world):
