@@ -54,12 +54,13 @@ def test_an_admin_sets_up_an_account_but_cannot_enter_one_in_use(world, first_us
     assert world.service.passwords.sign_in("ann", PASSWORD, "home")
 
 
-def test_the_token_file_recovers_an_account_and_its_owner_is_told(world):
+@pytest.mark.parametrize("chosen", ["failure_channels", "channels"])
+def test_the_token_file_recovers_an_account_and_its_owner_is_told(world, chosen):
     bob = world.user("bob", role="admin")
     assert not bob.inbox()
     with WebhookReceiver() as receiver:
         bob.post("/channels", {"name": "hook", "url": receiver.url})
-        bob.patch("/me/preferences", {"failure_channels": ["hook"]})
+        bob.patch("/me/preferences", {chosen: ["hook"]})
         world.restart()
         world.patch("/users/bob", {"password": PASSWORD})
         bob = holder(world, user="bob")
